@@ -1,0 +1,3 @@
+from dxduck.cli import main
+
+main()

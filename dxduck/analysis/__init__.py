@@ -1,0 +1,1 @@
+"""Reading a study: its tables, with intervals, and the tests and decisions made from them."""

@@ -1,0 +1,51 @@
+"""What changed between two versions of a program, and whether the new one may ship."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from dxduck.analysis import notices
+from dxduck.analysis.compare import Question, compare
+from dxduck.analysis.selection import Pair
+from dxduck.engine import Engine
+from dxduck.messages import DxduckError, log
+
+PARTS = ("metrics", "diagnoses", "cases")
+
+
+def metric_changes(
+    engine: Engine,
+    old: Pair,
+    new: Pair,
+    question: Question,
+    fail_on: Sequence[str],
+    margin: float | None,
+) -> pd.DataFrame:
+    """Return each metric's change, new less old, and for those in `fail_on` the gate's verdict."""
+    if margin is not None and not (fail_on and 0 <= margin < 1):
+        raise DxduckError("--margin needs --fail-on, and is a fraction such as 0.02.")
+    metrics = list(question.metrics) or list(compare(engine, [new, old], question)["metric"])
+    question = replace(question, metrics=list(dict.fromkeys([*metrics, *fail_on])))
+    rows = compare(engine, [new, old], question)
+    is_gated = rows["metric"].isin(fail_on)
+    if (is_gated & rows["metric"].isin(["specificity", "auc"]) & rows["diagnosis"].isna()).any():
+        log.warning("A poor gate. %s", notices.WEIGHTED_AREA_CAUTION)
+
+    is_same = (rows["p_value"] == 1) & (rows["difference"].abs() < 1e-12) & rows["ci_low"].isna()
+    passes = is_same | (rows["ci_high"] >= 0 if margin is None else rows["ci_low"] > -margin)
+    # A change that cannot be tested fails: a gate must not open for lack of evidence.
+    gate = passes.map({True: "passed", False: "failed"}).where(is_gated)
+    names = {"source_a": "new", "source_b": "old", "estimate_a": "estimate_new"}
+    return rows.rename(columns=names | {"estimate_b": "estimate_old"}).assign(gate=gate)
+
+
+def changes(engine: Engine, old: Pair, new: Pair, part: str) -> pd.DataFrame:
+    """Return the diagnoses or the cases in which the two versions differ, worst loss first."""
+    name = f"diff.{part}"
+    if part == "cases" and not old.has_lists:
+        name = "diff.ranks"
+    elif not (old.has_usual and new.has_usual):
+        log.warning("Both versions need a usual output to show the %s gained and lost.", part)
+        return engine.query(name, old=0, new=0)
+    return engine.query(name, old=old.pair_id, new=new.pair_id)

@@ -1,0 +1,94 @@
+"""What a reader of the metrics has to be told."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from dxduck.analysis.selection import Pair, scope
+from dxduck.engine import Engine
+from dxduck.messages import counted, listed, log, quoted
+
+WEIGHTED_AREA_CAUTION = (
+    "The weighted area is Fraser's measure. Beyond its observed share it is a straight line to "
+    "(1, 1); chance is not 0.5; padding lists with rare wrong diagnoses raises weighted "
+    "specificity; and rescaling one diagnosis's scores moves it. Read it beside the macro AUC."
+)
+
+
+def announce(engine: Engine, pairs: Sequence[Pair]) -> None:
+    for notice in [*validation_notices(engine), *pair_notices(pairs)]:
+        log.warning("%s", notice)
+
+
+def validation_notices(engine: Engine) -> list[str]:
+    [state] = engine.records("analysis.validation_state")
+    notices = []
+    if state.n_errors:
+        errors = counted(state.n_errors, "error")
+        notices.append(f"The last validation failed with {errors}; these numbers may be wrong.")
+    if not state.n_checks:
+        notices.append("The study's coding is unchecked. Run `dxduck validate`.")
+    elif not state.is_current:
+        notices.append("The last validation is out of date. Run `dxduck validate` again.")
+    return notices
+
+
+def has_errors(validation: pd.DataFrame) -> bool:
+    return bool(((validation["severity"] == "error") & (validation["status"] == "failed")).any())
+
+
+def pair_notices(pairs: Sequence[Pair]) -> list[str]:
+    notices = []
+    for pair in pairs:
+        names = f"{quoted(pair.source)} against {quoted(pair.reference)}"
+        if pair.n_unscored:
+            cases = counted(pair.n_unscored, "case")
+            notices.append(f"{names}: {cases} left unscored, as only one side covers them.")
+        if pair.n_out_of_scope:
+            entries = counted(pair.n_out_of_scope, "entry", "entries")
+            notices.append(f"{names}: {entries} left out, as only one side assesses the diagnosis.")
+    if uncut := sorted({pair.source for pair in pairs if pair.has_lists and not pair.has_usual}):
+        notices.append(
+            f"No cut-off for {listed(uncut)}, so sensitivity and the like are empty. "
+            "`dxduck cutoff` sets one, for the source or for each of its diagnoses."
+        )
+    return notices
+
+
+def comparability_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
+    notices = [
+        f"{quoted(row.source)} is in no pair: it shares no diagnosis with the other side, or a "
+        "reference has no cut-off."
+        for row in engine.records("analysis.unpaired")
+    ]
+    for reference in dict.fromkeys(pair.reference for pair in pairs):
+        if scopes_differ(engine, [pair for pair in pairs if pair.reference == reference]):
+            notices.append(
+                f"The sources are scored on different diagnoses of {quoted(reference)}, so their "
+                "rows do not compare. `dxduck set --only` gives them one scope."
+            )
+    return notices
+
+
+def scopes_differ(engine: Engine, pairs: Sequence[Pair]) -> bool:
+    scopes = {scope(engine, pair) for pair in pairs}
+    if None not in scopes or len(scopes) == 1:
+        return len(scopes) > 1
+    # A source with no limits is on the same footing if nothing outside the others' scope occurs.
+    limited = scopes - {None}
+    occurring = {
+        abs(row.diagnosis_id)
+        for pair in pairs
+        for row in engine.records("analysis.pair_diagnoses", pair_id=pair.pair_id)
+    }
+    return any(not occurring <= each for each in limited if each is not None)
+
+
+def imbalance_notices(rows: pd.DataFrame) -> list[str]:
+    baseline = rows["no_skill_accuracy"].dropna()
+    if baseline.empty or baseline.mean() < 0.8:
+        return []
+    return [
+        f"Accuracy misleads here: always giving the commoner answer scores {baseline.mean():.1%}. "
+        "Read sensitivity and PPV."
+    ]

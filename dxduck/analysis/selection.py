@@ -1,0 +1,128 @@
+"""Which pairs and diagnoses a command is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from dxduck.engine import Engine, used_parameters
+from dxduck.messages import DxduckError, listed, quoted
+from dxduck.resources import statement
+from dxduck.store.sources import all_sources, find
+from dxduck.store.terms import term
+
+Names = str | Sequence[str] | None
+Pair = Any  # a row of the statement analysis.pairs
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
+
+
+@dataclass(frozen=True)
+class Selection:
+    engine: Engine
+    pairs: list[Pair]
+    sources: list[str]
+    reference: str | None
+
+    def rows(self, name: str, **parameters: object) -> pd.DataFrame:
+        return self.fetch(statement(name), **parameters)
+
+    def fetch(self, sql: str, **parameters: object) -> pd.DataFrame:
+        """Run a query that filters on $source and $reference, for these pairs."""
+        parameters["reference"] = self.reference
+        parts = [
+            self.engine.fetch(sql, used_parameters(sql, parameters | {"source": source}))
+            for source in self.sources or [None]
+        ]
+        return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+
+def select(engine: Engine, source: Names = None, reference: str | None = None) -> Selection:
+    names = as_list(source)
+    for name in names:
+        _require_role(engine, name, "test")
+    if reference is not None:
+        _require_role(engine, reference, "reference")
+    pairs = [
+        pair
+        for pair in engine.records("analysis.pairs")
+        if reference in (None, pair.reference) and (not names or pair.source in names)
+    ]
+    unpaired = set(names) - {pair.source for pair in pairs}
+    if unpaired or not pairs:
+        raise DxduckError(_why_unpaired(engine, min(unpaired, default=None)))
+    return Selection(engine, pairs, names, reference)
+
+
+def against_one_reference(
+    engine: Engine, sources: Sequence[str], reference: str | None
+) -> list[Pair]:
+    """Return the sources' pairs, in their order, with the one reference that they share."""
+    pairs = select(engine, sources, reference).pairs
+    names = as_list(sources) or sorted({pair.source for pair in pairs})
+    by_name = {(pair.source, pair.reference): pair for pair in pairs}
+    references = sorted({pair.reference for pair in pairs})
+    shared = [each for each in references if all((name, each) in by_name for name in names)]
+    if not shared:
+        raise DxduckError(f"{listed(names)} share no reference, so they cannot be compared.")
+    if len(shared) > 1:
+        raise DxduckError(f"The study has references {listed(shared)}. Choose with --reference.")
+    return [by_name[name, shared[0]] for name in names]
+
+
+def pair_diagnoses(engine: Engine, pairs: Sequence[Pair]) -> dict[int, str]:
+    """Return the diagnoses that any of the pairs lists and all assess, by id, in name order."""
+    found: dict[int, str] = {}
+    for pair in pairs:
+        rows = engine.query("analysis.pair_diagnoses", pair_id=pair.pair_id)
+        found.update(zip(rows["diagnosis_id"], rows["diagnosis"], strict=True))
+    for pair in pairs:
+        if (assessed := scope(engine, pair)) is not None:
+            found = {key: name for key, name in found.items() if abs(key) in assessed}
+    return dict(sorted(found.items(), key=lambda item: item[1]))
+
+
+def scope(engine: Engine, pair: Pair) -> frozenset[int] | None:
+    """Return the diagnoses that a pair is scored on; None stands for all."""
+    if not pair.is_scoped:
+        return None
+    rows = engine.query("analysis.assessed", one=pair.source_id, other=pair.reference_id)
+    sides = [frozenset(side["diagnosis_id"]) for _, side in rows.groupby("source_id")]
+    return frozenset.intersection(*sides)
+
+
+def find_diagnosis(engine: Engine, name: str, among: dict[int, str]) -> int:
+    """Return the id of a diagnosis, named in any spelling or by an alias."""
+    ids = [key for key, shown in among.items() if shown == name]
+    ids += [row.diagnosis_id for row in engine.records("analysis.coded", term=term(name))]
+    for key in ids:
+        if key in among:
+            return int(key)
+    raise DxduckError(
+        f"{quoted(name)} is not among the diagnoses scored here: {listed(among.values())}."
+    )
+
+
+def _require_role(engine: Engine, name: str, role: str) -> None:
+    if find(engine, name).role != role:
+        kind = "a reference" if role == "test" else "a test source"
+        raise DxduckError(f"{quoted(name)} is {kind}. `dxduck set --role {role}` changes that.")
+
+
+def _why_unpaired(engine: Engine, name: str | None) -> str:
+    sources = all_sources(engine).values()
+    references = [each for each in sources if each.role == "reference"]
+    if not any(each.role == "test" for each in sources):
+        return "The study has no test source yet. Load one."
+    if not references:
+        return "The study has no reference yet. Load one with --role reference."
+    for reference in references:
+        if not reference.has_usual:
+            return f"The reference {quoted(reference.source)} needs a cut-off: `dxduck cutoff`."
+    return (
+        f"{quoted(name) if name else 'Each source'} and the reference assess no diagnosis in "
+        "common. Spell their columns alike, add aliases, or widen --only."
+    )

@@ -1,0 +1,174 @@
+"""The tables that `summary`, `diagnoses` and `curve` print, straight from the views."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from dxduck.analysis.gaps import with_gaps
+from dxduck.analysis.selection import Pair, Selection, find_diagnosis, pair_diagnoses
+from dxduck.engine import Engine
+from dxduck.messages import DxduckError, listed, log, require_choice
+from dxduck.resources import statement
+
+if TYPE_CHECKING:
+    from dxduck.analysis.intervals import Intervals
+
+_KEYS = ["source", "reference"]
+_RATES = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
+
+
+def summary(selection: Selection, intervals: "Intervals | None") -> pd.DataFrame:
+    rows = selection.rows("tables.summary").merge(selection.rows("tables.auc"), "left", _KEYS)
+    is_single = rows["n_diagnoses"] == 1
+    if is_single.any():  # a classifier: the means over its one diagnosis are its plain rates
+        tn = rows["n_cases"] - rows["tp"] - rows["fp"] - rows["fn"]
+        plain = {m: rows[f"macro_{m}"] for m in ("npv", "accuracy", "f1", "average_precision")}
+        plain |= {
+            "tn": tn.astype("Int64"),
+            "prevalence": rows["n_with_reference"] / rows["n_cases"],
+            "auc": rows["macro_auc"],
+        }
+        for name, values in plain.items():
+            rows[name] = values.where(is_single, rows.get(name))
+    return _per_pair(selection, rows, intervals.of_summary) if intervals else rows
+
+
+def diagnoses(
+    selection: Selection, intervals: "Intervals | None", names: Sequence[str] = ()
+) -> pd.DataFrame:
+    rows = selection.rows("tables.diagnoses")
+    rows = rows.drop(columns=[c for c in rows if str(c).endswith(("_low", "_high"))])
+    rows = rows.merge(selection.rows("tables.diagnosis_auc"), "left", [*_KEYS, "diagnosis"])
+    if names:
+        rows = rows[rows["diagnosis"].isin(names)].reset_index(drop=True)
+    return _per_pair(selection, rows, intervals.of_diagnoses) if intervals else rows
+
+
+def diagnosis_names(selection: Selection, typed: Sequence[str]) -> list[str]:
+    """Return diagnoses as the views spell them."""
+    known: dict[int, str] = {}
+    for pair in selection.pairs if typed else ():
+        known |= pair_diagnoses(selection.engine, [pair])
+    return [known[find_diagnosis(selection.engine, name, known)] for name in typed]
+
+
+def with_zeros(rows: pd.DataFrame, value: float) -> pd.DataFrame:
+    """Fill undefined rates as Fraser prints them, but not those that lack a usual output."""
+    if value not in (0, 1):
+        raise DxduckError("--zero-division takes 0 or 1.")
+    has_usual = rows["tp"].notna()
+    return rows.assign(**{r: rows[r].mask(rows[r].isna() & has_usual, value) for r in _RATES})
+
+
+def with_tests(rows: pd.DataFrame, method: str) -> pd.DataFrame:
+    """Test each diagnosis's own two-by-two table: is it listed more where it is present?"""
+    from dxduck.stats import chi2, fisher, holm
+
+    require_choice("--test", method, ("chi2", "fisher"))
+    test = chi2 if method == "chi2" else fisher
+    cells = rows[["tp", "fn", "fp", "tn"]].to_numpy(float, na_value=np.nan).reshape(-1, 2, 2)
+    results = [
+        test(table) if (table.sum(axis=0) > 0).all() and table.sum(axis=1).all() else None
+        for table in cells
+    ]
+    p_values = [result.p_value if result else np.nan for result in results]
+    return rows.assign(
+        method=method,
+        statistic=[result.statistic if result else np.nan for result in results],
+        p_value=p_values,
+        p_adjusted=holm(p_values),
+        note=[result.note if result else "no test: a row or column is empty" for result in results],
+    )
+
+
+def curve_basis(selection: Selection, basis: str | None, has_diagnosis: bool) -> str:
+    """Return the sweep to print, and say which sources it leaves out."""
+    has_scores = any(pair.has_scores for pair in selection.pairs)
+    basis = basis or ("score" if has_scores or has_diagnosis else "rank")
+    require_choice("--basis", basis, ("score", "rank"))
+    if has_diagnosis and basis == "rank":
+        raise DxduckError("A diagnosis's curve walks down its scores; drop --basis rank.")
+    lacking = [p.source for p in selection.pairs if not getattr(p, f"has_{basis}s")]
+    if len(lacking) == len(selection.pairs):
+        raise DxduckError(f"No {basis}s in {listed(dict.fromkeys(lacking))}, so there is no curve.")
+    if lacking:
+        log.info("No %ss in %s, so no such curve.", basis, listed(dict.fromkeys(lacking)))
+    return basis
+
+
+def curve(
+    selection: Selection,
+    intervals: "Intervals | None",
+    basis: str,
+    diagnosis: str | None,
+    resolution: float | None,
+) -> pd.DataFrame:
+    if resolution is not None and not 1e-9 <= resolution <= 1:
+        raise DxduckError("--resolution is a fraction of the axes, such as 0.01.")
+    name = (
+        "diagnosis_sweep" if diagnosis else "rank_sweep" if basis == "rank" else "threshold_sweep"
+    )
+    sql = statement(f"tables.{name}")
+    if resolution and basis == "score":
+        sql = statement("tables.thinned", sweep=sql.rstrip(";"))
+    rows = selection.fetch(sql, diagnosis=diagnosis, resolution=resolution)
+    rows = rows.drop(columns="place", errors="ignore").sort_values(
+        ["reference", "source", "k" if basis == "rank" else "threshold"],
+        ascending=[True, True, basis == "rank"],
+        ignore_index=True,
+    )
+    if intervals:
+        rows = _per_pair(selection, rows, intervals.of_curve)
+    if "threshold" in rows:  # back to the user's own scale
+        is_negated = rows["source"].isin([p.source for p in selection.pairs if p.is_lower_better])
+        rows["threshold"] = rows["threshold"].mask(is_negated, 0 - rows["threshold"])
+    return rows
+
+
+def by_group(
+    selection: Selection,
+    table: Callable[[Selection], pd.DataFrame],
+    by: str | None,
+    bins: Sequence[float],
+    period: str | None,
+) -> pd.DataFrame:
+    """Make a table for the whole study or, with `by`, for each subgroup."""
+    if by is None:
+        if bins or period:
+            raise DxduckError("--bins and --period need --by.")
+        return table(selection)
+    from dxduck.analysis.subgroups import SMALL, GroupEngine, groups_of  # sqlglot is slow
+
+    parts = []
+    for group in groups_of(selection.engine, by, bins, period):
+        engine = GroupEngine(selection.engine, group)
+        sizes = engine.query("subgroups.sizes")
+        if sizes.empty:
+            continue
+        labels = sizes[_KEYS].assign(
+            attribute=group.attribute, group=group.label, is_small=sizes["n_cases"] < SMALL
+        )
+        parts.append(labels.merge(table(replace(selection, engine=engine)), on=_KEYS))
+    if not parts:
+        raise DxduckError("No case is scored, so there are no subgroups. Run `dxduck validate`.")
+    rows = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+    rows = rows.sort_values(_KEYS[::-1], kind="stable", ignore_index=True)
+    if rows["is_small"].any():
+        small = listed(rows.loc[rows["is_small"], "group"].unique())
+        log.warning("Under %d cases, so read with care: %s.", SMALL, small)
+    return with_gaps(rows) if "n_cases" in rows else rows
+
+
+def _per_pair(
+    selection: Selection,
+    rows: pd.DataFrame,
+    extend: Callable[[Engine, Pair, pd.DataFrame], pd.DataFrame],
+) -> pd.DataFrame:
+    pairs = {(pair.source, pair.reference): pair for pair in selection.pairs}
+    parts = [
+        extend(selection.engine, pairs[key], part) for key, part in rows.groupby(_KEYS, sort=False)
+    ]
+    return pd.concat(parts or [rows], ignore_index=True)

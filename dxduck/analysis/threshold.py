@@ -1,0 +1,101 @@
+"""Choose a source's threshold or list length."""
+
+import numpy as np
+import pandas as pd
+
+from dxduck.analysis import notices
+from dxduck.analysis.sample import Sample
+from dxduck.analysis.selection import Pair, Selection, find_diagnosis
+from dxduck.analysis.tables import curve_basis
+from dxduck.engine import Engine
+from dxduck.messages import DxduckError, log, quoted
+from dxduck.stats.results import Inference
+from dxduck.stats.thresholds import Goal, best_points, cross_validated
+
+_OUT_OF_SAMPLE = ("sensitivity", "specificity", "ppv", "npv", "f1", "fbeta", "youden", "cost")
+
+
+def parse_goal(
+    goal: str | None,
+    cost_fn: float | None,
+    cost_fp: float | None,
+    beta: float | None,
+    floors: dict[str, float | None],
+    lower_bound: bool,
+    prevalence: float | None,
+) -> Goal:
+    """Infer the goal from the options given; with none, it is the best F1."""
+    given = {rate: floor for rate, floor in floors.items() if floor is not None}
+    has_costs = cost_fn is not None or cost_fp is not None
+    if goal is None and has_costs and beta is not None:
+        raise DxduckError("Costs and --beta are two goals. Choose one with --goal.")
+    if goal == "f1" and beta not in (None, 1):
+        raise DxduckError("--beta belongs to --goal fbeta.")
+    inferred = "cost" if has_costs else "fbeta" if beta is not None else None if given else "f1"
+    cost_fn, cost_fp, beta = (1 if value is None else value for value in (cost_fn, cost_fp, beta))
+    return Goal(goal or inferred, cost_fn, cost_fp, beta, given, lower_bound, prevalence)
+
+
+def choose(
+    engine: Engine,
+    pair: Pair,
+    diagnosis: str | None,
+    basis: str | None,
+    goal: Goal,
+    inference: Inference,
+    cluster: str | None,
+) -> pd.DataFrame:
+    if not (pair.has_lists and pair.has_ranks):
+        raise DxduckError(f"{quoted(pair.source)} has no ranked or scored lists to cut.")
+    by_rank = curve_basis(Selection(engine, [pair], [], None), basis, False) == "rank"
+    sample = Sample(engine, [pair], cluster)
+    entries = sample.entries(pair, by_rank)
+    if diagnosis is not None:
+        key = find_diagnosis(engine, diagnosis, sample.diagnoses)
+        diagnosis, entries = sample.diagnoses[key], sample.of_diagnosis(pair, key, by_rank)
+    n_positive = entries.is_reference.sum()
+    if n_positive in (0, entries.n_cases * entries.n_diagnoses):
+        raise DxduckError("A threshold needs scored cases with and without the diagnosis.")
+    if entries.n_diagnoses > 1:
+        _check_pooled(goal)
+    if goal.on_lower_bound and cluster:
+        raise DxduckError("--lower-bound takes cases as independent, and cannot honour --cluster.")
+
+    points = pd.DataFrame(best_points(entries, goal, inference))
+    if points.empty:
+        raise DxduckError("No point of the curve meets the floor. Lower it; `dxduck curve` helps.")
+    if len(points) > 1:
+        log.warning("%d points tie for best.", len(points))
+    level = points.pop("level")
+    sign = -1 if pair.is_lower_better else 1
+    labels = {
+        "source": pair.source,
+        "reference": pair.reference,
+        "diagnosis": diagnosis,
+        "goal": goal.name or "floor",
+        "threshold": np.nan if by_rank else sign * level.fillna(np.inf) + 0.0,
+        "top": (-level.fillna(0) if by_rank else level * np.nan).astype("Int64"),
+    }
+    held_out = cross_validated(entries, sample.units, goal, inference)
+    estimates = {f"cv_{name}": held_out.get(name, np.nan) for name in _OUT_OF_SAMPLE}
+    counts = points.astype(dict.fromkeys(("tp", "fp", "fn", "tn"), "Int64"))
+    return pd.concat([pd.DataFrame(labels), counts], axis=1).assign(**estimates)
+
+
+def _check_pooled(goal: Goal) -> None:
+    if goal.prevalence is not None:
+        raise DxduckError("--prevalence belongs to one diagnosis. Name it with --diagnosis.")
+    if goal.on_lower_bound and "specificity" in goal.floors:
+        raise DxduckError("A bound on specificity needs one diagnosis. Name it with --diagnosis.")
+    if goal.on_lower_bound:
+        log.warning("The bound takes a case's diagnoses as independent, so it is approximate.")
+    if goal.name == "youden" or "specificity" in goal.floors:
+        log.warning("This goal rests on weighted specificity. %s", notices.WEIGHTED_AREA_CAUTION)
+
+
+def cutoff_of(points: pd.DataFrame) -> tuple[float | None, int | None, str | None]:
+    """Return the threshold, list length and diagnosis to store: of tied points, the most sensitive."""
+    point = points.astype(object).where(points.notna(), None).iloc[-1]
+    if point["top"] == 0:
+        raise DxduckError("Listing nothing is best, and no list length can store that.")
+    return point["threshold"], point["top"], point["diagnosis"]

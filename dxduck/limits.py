@@ -1,0 +1,13 @@
+"""Sizes past which input is refused. docs/loading.md lists them."""
+
+CELL_CHARACTERS = 100_000
+COLUMNS = 20_000
+JSON_DEPTH = 20
+COUNTED_CASES = 20_000_000
+WORKBOOK_BYTES = 1_000_000_000
+WORKBOOK_CELLS = 50_000_000
+HEADER_ROWS = 200
+RANK = 1_000_000
+SOURCES = 10_000  # pair ids in sql/views/dx_store/pending_pairs.sql leave room for 16,383
+CODE_STEPS = 64  # as in sql/derive/codings.sql and relatives.sql
+GROUPS = 100

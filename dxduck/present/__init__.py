@@ -1,0 +1,1 @@
+"""Results as text: display tables, and the formats they are written in."""

@@ -1,0 +1,181 @@
+"""Which columns each result shows to a person, and in how many tables."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import pandas as pd
+
+from dxduck.analysis.notices import WEIGHTED_AREA_CAUTION
+from dxduck.present.cells import Block, block, number, plain
+
+Layout = Callable[[pd.DataFrame], list[Block]]
+FIGURE_4 = ["sensitivity", "comprehensiveness", "specificity", "ppv", "relevance"]
+_RANKS = ["top1", "top3", "top5", "top10", "mrr"]
+_CELLS = ["tp", "fp", "fn", "tn"]
+_TEST = ["statistic", "p_value", "p_adjusted"]
+
+
+def query(rows: pd.DataFrame) -> list[Block]:
+    return [plain(rows)]
+
+
+def summary(rows: pd.DataFrame) -> list[Block]:
+    blocks = []
+    for reference, part in rows.groupby("reference", sort=False):
+        is_classifier = part["n_diagnoses"].max() == 1
+        blocks += (_classifier if is_classifier else _lists)(_marked(part), f"against {reference}")
+        if "gap_to" in part and part["group"].nunique() > 1:
+            metrics = ["sensitivity", "specificity", "ppv", "auc" if is_classifier else "top1"]
+            others = part[part["group"] != part["gap_to"]]
+            keys, gaps = ["source", "group", "gap_to"], [f"{metric}_gap" for metric in metrics]
+            blocks.append(block(others, keys, gaps, "Gaps to the largest group"))
+    return blocks
+
+
+def _marked(rows: pd.DataFrame) -> pd.DataFrame:
+    if "is_small" not in rows:
+        return rows
+    return rows.assign(group=rows["group"] + rows["is_small"].map({True: " (small)", False: ""}))
+
+
+def _lists(rows: pd.DataFrame, against: str) -> list[Block]:
+    keys = ["source", "group"]
+    flatters = (
+        rows["relevance"].fillna(-1) - rows["relevance_with_empty"].fillna(-1)
+    ).abs() > 1e-12
+    figure_4 = ["n_cases", *FIGURE_4, *["relevance_with_empty"] * bool(flatters.any())]
+    lists = ["mean_list_length", "n_empty", "n_unscored", "macro_f1", "cannot_miss_sensitivity"]
+    areas = ["auc", "observed_share", "macro_auc", "listed_average_precision"]
+    parts = [
+        ("mean_list_length", figure_4, f"Usual output {against}", ""),
+        ("mean_list_length", lists, "Lists", ""),
+        ("mrr", ["n_with_reference", *_RANKS], f"Ranks {against}", ""),
+        ("auc", areas, "Weighted ROC", WEIGHTED_AREA_CAUTION),
+    ]
+    return [
+        block(rows[rows[needed].notna()], keys, columns, title, note)
+        for needed, columns, title, note in parts
+        if rows[needed].notna().any()
+    ] or [block(rows, keys, ["n_cases", "n_unscored"], against.capitalize())]
+
+
+def _classifier(rows: pd.DataFrame, against: str) -> list[Block]:
+    keys = ["source", "group"]
+    names = {"sensitivity": "recall", "ppv": "precision"}
+    rows = rows.rename(
+        columns={
+            old + end: new + end for old, new in names.items() for end in ("", "_low", "_high")
+        }
+    )
+    rates = ["n_cases", "recall", "precision", "specificity", "accuracy", "f1", "auc"]
+    first = rows.iloc[0]
+    baselines = (
+        f"No skill: accuracy {number('accuracy', first['no_skill_accuracy'])}, AUC 0.500, average "
+        f"precision {number('auc', first['prevalence'])}. Recall is sensitivity; precision is PPV."
+    )
+    note = baselines if rows["prevalence"].nunique() == 1 else ""
+    blocks = [
+        block(rows, keys, [*rates, "average_precision"], f"Classifiers {against}", note, True)
+    ]
+    if len(cut := rows[rows["tp"].notna()]):
+        sides = [
+            cut.assign(called="positive", present=cut["tp"], absent=cut["fp"]),
+            cut.assign(called="negative", present=cut["fn"], absent=cut["tn"]),
+        ]
+        matrix = pd.concat(sides).sort_index(kind="stable")
+        blocks.insert(
+            0, block(matrix, [*keys, "called"], ["present", "absent"], "Confusion matrix")
+        )
+    return blocks
+
+
+def diagnoses(rows: pd.DataFrame) -> list[Block]:
+    columns = ["n_test", "n_reference", *_CELLS, "sensitivity", "ppv", "specificity", "f1", "auc"]
+    return _per_pair(_marked(rows), ["diagnosis", "group"], [*columns, *_TEST])
+
+
+def curve(rows: pd.DataFrame) -> list[Block]:
+    rates = ["sensitivity", "specificity", "ppv", *_CELLS, "mean_list_length"]
+    blocks = _per_pair(_marked(rows), ["group", "threshold", "k"], ["hit_rate", "ndcg", *rates])
+    return blocks or [plain(rows)]
+
+
+def _per_pair(rows: pd.DataFrame, keys: list[str], columns: list[str]) -> list[Block]:
+    return [
+        block(part, keys, columns, f"{source} against {reference}")
+        for (source, reference), part in rows.groupby(["source", "reference"], sort=False)
+    ]
+
+
+def tests(rows: pd.DataFrame) -> list[Block]:
+    """The results of compare, on-curve, diff and test: a table for each two sources."""
+    columns = [
+        *("specificity", "estimate_a", "estimate_b", "estimate_old", "estimate_new", "difference"),
+        *("method", "p_value", "p_adjusted", "p_wilcoxon", "n_cases", "gate"),
+    ]
+    sides = [side for side in ("source_a", "source_b", "new", "old") if side in rows]
+    if not sides:
+        return [block(rows, [], [*columns, "statistic"], note=_notes(rows))]
+    a, b = ("A", "B") if "source_a" in rows else ("new", "old")
+    return [
+        block(
+            part, ["metric", "diagnosis"], columns, f"{one} ({a}) less {other} ({b})", _notes(part)
+        )
+        for (one, other), part in rows.groupby(sides, sort=False)
+    ]
+
+
+def _notes(rows: pd.DataFrame) -> str:
+    labels = rows.reindex(columns=["metric", "diagnosis"]).fillna("")
+    about: dict[str, list[str]] = {}
+    for (metric, diagnosis), note in zip(labels.to_numpy(), rows["note"], strict=True):
+        about.setdefault(note, []).append(f"{metric} {diagnosis}".strip())
+    return "\n".join(
+        f"{', '.join(names)}: {note}.".removeprefix(": ") for note, names in about.items() if note
+    )
+
+
+def agreement(rows: pd.DataFrame) -> list[Block]:
+    cells = ["n_both", "n_source_only", "n_reference_only", "n_neither", "agreement", "kappa"]
+    pooled = f"Over all diagnoses, kappa is {number('kappa', rows['pooled_kappa'].max())}."
+    return [replace(each, note=pooled) for each in _per_pair(rows, ["diagnosis"], cells)]
+
+
+def threshold(rows: pd.DataFrame) -> list[Block]:
+    first = rows.iloc[0]
+    goal = [first["goal"]] if first["goal"] in ("fbeta", "youden", "cost") else []
+    rates = ["sensitivity", "specificity", "ppv", "npv", "f1", *goal]
+    held_out = rows.head(1)[[f"cv_{rate}" for rate in rates]].set_axis(rates, axis=1)
+    title = f"Best for {first['source']} by {first['goal']}, on these cases (optimistic)"
+    note = "Ten-fold cross-validation: each case is cut at the point chosen without it."
+    return [
+        block(rows, ["diagnosis", "threshold", "top"], [*_CELLS, *rates], title),
+        block(held_out, [], rates, "Expected on new cases", note),
+    ]
+
+
+def sources(rows: pd.DataFrame) -> list[Block]:
+    columns = ["role", "layout", "n_cases", "n_entries", "absent", "cutoff", "only", "rule"]
+    short = rows.assign(sha256=rows["sha256"].astype("str").str[:12])
+    return [block(short, ["source"], [*columns, "members", "file", "sha256"])]
+
+
+def validation(rows: pd.DataFrame) -> list[Block]:
+    """A table of the first faults of each failed check, then the profile and the tally."""
+    blocks = []
+    columns = ["source", "file", "file_row", "value", "detail"]
+    for (severity, status, name), part in rows.groupby(
+        ["severity", "status", "check_name"], sort=False
+    ):
+        first = part.iloc[0]
+        if status == "failed":
+            more = " The view validation has more." * bool(first["n_faults"] > 5)
+            title = f"{severity}: {name} ({first['n_faults']:,})"
+            blocks.append(block(part.head(5), [], columns, title, first["remedy"] + more))
+        elif part["detail"].notna().any():
+            blocks.append(block(part, [], columns[:1] + columns[-1:], f"profile: {name}"))
+    checks = rows.drop_duplicates(["suite", "check_name"])
+    outcome = checks["status"].mask(checks["status"] == "failed", checks["severity"])
+    order = ["error", "warning", "info", "passed", "not applicable"]
+    tally = outcome.value_counts().reindex(order, fill_value=0)
+    return [*blocks, block(tally.to_frame().T, [], order, "Checks")]

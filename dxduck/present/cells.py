@@ -1,0 +1,99 @@
+"""Round numbers for display, and put intervals beside their estimates."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+UNDEFINED = "–"
+_PERCENT = re.compile(
+    r"(cv_|macro_|cannot_miss_|no_skill_)?(sensitivity|specificity|ppv|npv|accuracy|recall"
+    r"|precision|comprehensiveness|relevance(_with_empty)?|top\d+|(primary_)?hit_rate|prevalence"
+    r"|observed_share|observed_rate|share|agreement)(_gap)?"
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A table ready to show. Its first `n_keys` columns say what a row is about."""
+
+    headers: list[str]
+    rows: list[list[str]]
+    is_number: list[bool]
+    title: str = ""
+    n_keys: int = 1
+    note: str = ""
+
+
+def number(column: str, value: Any) -> str:
+    """Format a value as its column asks: a rate in percent, an area to three decimals."""
+    if pd.isna(value):
+        return UNDEFINED
+    if isinstance(value, int | np.integer):
+        return f"{value:,}"
+    if column in ("p_value", "p_adjusted", "p_wilcoxon"):
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
+    if column == "threshold":  # in full: rounded up, it would cut off its own score
+        return repr(float(value))
+    if _PERCENT.fullmatch(column):
+        return f"{value:z.1%}"
+    return f"{value:z,.{1 if column in ('mean_list_length', 'cost', 'cv_cost') else 3}f}"
+
+
+def with_interval(column: str, value: Any, low: Any, high: Any) -> str:
+    if pd.isna(value) or pd.isna(low) or pd.isna(high):
+        return number(column, value)
+    low, high = (number(column, end).removesuffix("%") for end in (low, high))
+    is_signed = column == "difference" or column.endswith("_gap")
+    return f"{number(column, value)} ({low}{' to ' if is_signed else '–'}{high})"
+
+
+def block(
+    rows: pd.DataFrame,
+    keys: Sequence[str],
+    columns: Sequence[str],
+    title: str = "",
+    note: str = "",
+    keep_empty: bool = False,
+) -> Block:
+    """Format the columns that the rows have, leaving out those with no value at all."""
+    rows = rows.rename(columns={"ci_low": "difference_low", "ci_high": "difference_high"})
+    keys = [key for key in keys if key in rows and rows[key].notna().any()]
+    shown = [c for c in columns if c in rows and (keep_empty or rows[c].notna().any())]
+    names = [*keys, *shown]
+    cells = [_column(rows, name) for name in names]
+    is_number = [_is_number(rows[name]) for name in names]
+    return Block(
+        names, [list(row) for row in zip(*cells, strict=True)], is_number, title, len(keys), note
+    )
+
+
+def plain(rows: pd.DataFrame) -> Block:
+    """Show any query's result, with no guess at what its columns mean."""
+
+    def text(value: Any) -> str:
+        if np.ndim(value) == 0 and pd.isna(value):
+            return UNDEFINED
+        return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+    cells = [[text(value) for value in row] for row in rows.itertuples(index=False)]
+    return Block(list(map(str, rows.columns)), cells, [_is_number(c) for _, c in rows.items()])
+
+
+def _is_number(values: "pd.Series[Any]") -> bool:
+    return values.dtype.kind in "iuf"
+
+
+def _column(rows: pd.DataFrame, name: str) -> list[str]:
+    values = rows[name]
+    if values.dtype.kind == "b":
+        return ["" if pd.isna(value) or not value else "yes" for value in values]
+    if not _is_number(values):
+        return ["" if pd.isna(value) else str(value) for value in values]
+    if f"{name}_low" not in rows:
+        return [number(name, value) for value in values]
+    bounds = zip(values, rows[f"{name}_low"], rows[f"{name}_high"], strict=True)
+    return [with_interval(name, *each) for each in bounds]

@@ -1,0 +1,1 @@
+"""From files to long rows: formats give a table of text, layouts say what it means."""

@@ -1,0 +1,85 @@
+"""Stage a vocabulary, aliases, parents or verdicts in the temporary table `staged_codes`."""
+
+from dxduck.database import Database
+from dxduck.messages import DxduckError, counted, log, quoted
+from dxduck.read.formats import Data
+from dxduck.read.header import fold, usual_names
+from dxduck.read.options import CodeOptions
+from dxduck.read.table import Column, Origin, Table, sql_cell
+from dxduck.read.where import keep_rows
+
+# Each kind's columns, and whether a file must have them.
+KINDS = {
+    "vocabulary": {"code": True, "name": False, "group": False, "cannot_miss": False},
+    "aliases": {"alias": True, "code": True},
+    "parents": {"parent": True, "code": True},
+    "verdicts": {"case": True, "listed": True, "reference": False, "verdict": True},
+}
+# Standard files: SSSOM mappings and KGX edges.
+_STANDARDS = {
+    "aliases": ("subject_id", "predicate_id", "object_id"),
+    "parents": ("subject", "predicate", "object"),
+}
+
+
+def stage_codes(database: Database, data: Data, kind: str, options: CodeOptions) -> Origin:
+    given = _given_columns(kind, options)
+    standard = _STANDARDS.get(kind, ())
+    wanted = {name for role in KINDS[kind] for name in usual_names(role)}
+    table = Table(database, data, options, wanted | set(map(fold, [*standard, *given.values()])))
+    keep_rows(table)
+    table.drop_blank_rows()
+    if standard and not given and all(map(table.lookup, standard)):
+        columns = _standard_columns(table, kind)
+    else:
+        columns = {
+            role: (table.require if is_needed else table.find)(
+                role, given.get(role), f"--column {role}=HEADER"
+            )
+            for role, is_needed in KINDS[kind].items()
+        }
+    for role, column in columns.items():
+        # A root has no parent, and a draft alias file has no code where nothing was near.
+        may_be_blank = not KINDS[kind][role] or (kind, role) in _MAY_BE_BLANK
+        if column and not may_be_blank:
+            table.check([column], "is_filled", f"the {role}", "Fill it in, or delete the row.")
+        if column and role in ("cannot_miss", "verdict"):
+            table.check([column], "is_flag", "yes or no", "Correct it.")
+    table.run(f"codes.stage_{kind}", {role: sql_cell(c) for role, c in columns.items()})
+    log.info("%s: %s.", table.name, table.describe_use())
+    database.run("read.finish")
+    return table.origin
+
+
+_MAY_BE_BLANK = {("parents", "parent"), ("aliases", "code"), ("verdicts", "verdict")}
+
+
+def _given_columns(kind: str, options: CodeOptions) -> dict[str, str]:
+    given = {}
+    for setting in options.column:
+        role, _, header = setting.partition("=")
+        role = role.replace("-", "_")
+        if role not in KINDS[kind] or not header:
+            raise DxduckError(
+                f"--column {quoted(setting)}: write ROLE=HEADER, with a role of "
+                f"{', '.join(KINDS[kind])}."
+            )
+        given[role] = header
+    return given
+
+
+def _standard_columns(table: Table, kind: str) -> dict[str, Column | None]:
+    roles = ("code", "predicate", "alias" if kind == "aliases" else "parent")
+    subject, predicate, other = map(table.named, _STANDARDS[kind], roles)
+    negation = table.lookup("predicate_modifier") or table.lookup("negated")
+    relation = "exactmatch" if kind == "aliases" else "subclassof"
+    [(n_dropped,)] = table.run(
+        "codes.keep_relation",
+        {"predicate": str(predicate), "negation": sql_cell(negation), "subject": str(subject)},
+        relation=relation,
+    )
+    if n_dropped == table.origin.n_rows - table.origin.n_filtered:
+        raise DxduckError(f"{table.name} has no row whose predicate is {relation}.")
+    if n_dropped:
+        log.info("%s: %s with another predicate left out.", table.name, counted(n_dropped, "row"))
+    return {roles[0]: subject, roles[2]: other}

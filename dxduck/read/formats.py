@@ -1,0 +1,232 @@
+"""Read any file or DataFrame into the temporary table `typed`: file_row, c0, c1... all text."""
+
+import csv
+import hashlib
+import io
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import pandas as pd
+from bs4.dammit import UnicodeDammit
+
+from dxduck import limits
+from dxduck.database import Database, first_line
+from dxduck.messages import DxduckError, log
+from dxduck.read.header import find_header
+from dxduck.read.json_rows import json_rows
+from dxduck.read.options import FileOptions
+from dxduck.read.workbook import sheet_rows
+from dxduck.resources import statement
+
+Data = str | PathLike[str] | pd.DataFrame
+_DELIMITERS = ",\t;|"
+_WORKBOOKS = (".xlsx", ".xlsm")
+_JSON = (".json", ".jsonl", ".ndjson")
+
+
+@dataclass(frozen=True)
+class Typed:
+    name: str
+    sha256: str
+    headers: list[str]
+    source_header: str | None = None  # the column that a JSON mapping's inner keys became
+
+
+def read_typed(
+    database: Database, data: Data, options: FileOptions, wanted: Collection[str]
+) -> Typed:
+    """`wanted` holds the folded column names that give the header row away."""
+    if isinstance(data, pd.DataFrame):
+        return _read_frame(database, data)
+    path = Path(data)
+    name, suffix = str(path), path.suffix.lower()
+    if options.sheet is not None and suffix not in _WORKBOOKS:
+        raise DxduckError(f"--sheet needs an xlsx workbook, and {name} is none.")
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise DxduckError(f"{name} cannot be read: {error.strerror}. Check the path.") from None
+    sha256 = hashlib.sha256(content).hexdigest()
+    source_header = None
+
+    with TemporaryDirectory(prefix="dxduck-") as folder:
+        # DuckDB reads a copy under a plain name: it would take `[1]` in a name for a pattern.
+        copy = Path(folder, "copy")
+        if suffix in (".parquet", ".pq"):
+            copy.write_bytes(content)
+            headers = _read_parquet(database, name, copy)
+        elif suffix in _WORKBOOKS:
+            name, rows = sheet_rows(name, content, options.sheet)
+            headers = _read_rows(database, name, rows, wanted, copy)
+        else:
+            text = _decode(name, content, options.encoding)
+            del content
+            if suffix in _JSON:
+                headers, rows, source_header = json_rows(name, text, is_lines=suffix != ".json")
+                _copy_rows(database, name, rows, len(headers), 1, copy)
+            else:
+                headers = _read_delimited(database, name, text, wanted, copy)
+    return Typed(name, sha256, headers, source_header)
+
+
+def _decode(name: str, content: bytes, encoding: str | None) -> str:
+    if encoding:
+        try:
+            text = content.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise DxduckError(f"{name} cannot be read with this --encoding: {error}.") from None
+    else:
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+        text = decoded.unicode_markup or ""
+        encoding = decoded.original_encoding
+        if encoding and not encoding.startswith("utf") and "\0" not in text:
+            log.warning("%s is not UTF-8; read as %s. --encoding names another.", name, encoding)
+    if "\0" in text:
+        raise DxduckError(
+            f"{name} is not text in a known encoding. Save it as CSV, xlsx, Parquet or JSON "
+            "with that extension, or give --encoding (such as utf-16-le)."
+        )
+    if not text or text.isspace():
+        raise DxduckError(f"{name} is empty. It needs a header and at least one row.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_delimited(
+    database: Database, name: str, text: str, wanted: Collection[str], copy: Path
+) -> list[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), 10 * limits.CELL_CHARACTERS))
+    start = text[:1_000_000]
+
+    def merit(delimiter: str) -> list[int]:
+        rows = csv.reader(io.StringIO(start), delimiter=delimiter)
+        return find_header(list(islice(rows, limits.HEADER_ROWS)), wanted)[1]
+
+    delimiter = max(_DELIMITERS, key=merit)
+    sample = list(islice(csv.reader(io.StringIO(start), delimiter=delimiter), limits.HEADER_ROWS))
+    # DuckDB reads a regular file many times faster, but drops blank lines without counting them.
+    if find_header(sample, wanted)[0] == 0 and "\n\n" not in text and ' "' not in start:
+        _check_width(name, len(sample[0]))
+        copy.write_text(text, encoding="utf-8", newline="")
+        try:
+            _read_copy(database, copy, len(sample[0]), 2, delimiter, has_header=True)
+            return sample[0]
+        except duckdb.InvalidInputException:
+            pass
+    copy.with_name("text").write_text(text, encoding="utf-8", newline="")
+    with copy.with_name("text").open(encoding="utf-8", newline="") as lines:
+        return _read_rows(database, name, _split(name, lines, delimiter), wanted, copy)
+
+
+def _split(name: str, lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    n_read = 0
+    try:
+        for row in csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True):
+            n_read += 1
+            yield row
+    except csv.Error as error:
+        raise DxduckError(
+            f"{name}, row {n_read + 1}: {error}. Close every quote, double those inside a quoted "
+            f"cell, and keep cells under {limits.CELL_CHARACTERS:,} characters."
+        ) from None
+
+
+def _read_rows(
+    database: Database,
+    name: str,
+    rows: Iterable[Sequence[str]],
+    wanted: Collection[str],
+    copy: Path,
+) -> list[str]:
+    rows = iter(rows)
+    sample = list(islice(rows, limits.HEADER_ROWS))
+    index, _ = find_header(sample, wanted)
+    if any(cell.strip() for row in sample[:index] for cell in row):
+        log.info("%s: the header is row %d; the rows above it are skipped.", name, index + 1)
+    headers = list(sample[index])
+    _copy_rows(database, name, chain(sample[index + 1 :], rows), len(headers), index + 2, copy)
+    return headers
+
+
+def _copy_rows(
+    database: Database,
+    name: str,
+    rows: Iterable[Sequence[str]],
+    width: int,
+    first_row: int,
+    copy: Path,
+) -> None:
+    _check_width(name, width)
+    with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        for number, row in enumerate(rows, first_row):
+            if any(cell.strip() for cell in row[width:]):
+                raise DxduckError(
+                    f"{name}, row {number} has {len(row)} cells and the header {width}. "
+                    "Put quotes around a cell that holds the separator."
+                )
+            writer.writerow([*row[:width], *[""] * (width - len(row))])
+    try:
+        _read_copy(database, copy, width, first_row, ",", has_header=False)
+    except duckdb.InvalidInputException as error:
+        raise DxduckError(f"{name} has a row too long to read ({first_line(error)}).") from None
+
+
+def _read_copy(
+    database: Database, copy: Path, width: int, first_row: int, delimiter: str, has_header: bool
+) -> None:
+    database.run(
+        "read.csv",
+        path=str(copy),
+        columns={f"c{index}": "varchar" for index in range(width)},
+        delimiter=delimiter,
+        has_header=has_header,
+        first_row=first_row,
+    )
+
+
+def _read_parquet(database: Database, name: str, copy: Path) -> list[str]:
+    try:
+        columns = database.run("read.describe_parquet", path=str(copy))
+        _check_width(name, len(columns))
+        sql = statement("read.parquet", cells=_as_text([kind for _, kind, *_ in columns]))
+        database.execute(sql, path=str(copy))
+    except (duckdb.InvalidInputException, duckdb.IOException) as error:
+        reason = first_line(error).replace(str(copy), name)
+        raise DxduckError(f"{name} is not a sound Parquet file ({reason}).") from None
+    return [header for header, *_ in columns]
+
+
+def _read_frame(database: Database, frame: pd.DataFrame) -> Typed:
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    if frame.empty:
+        raise DxduckError("The DataFrame is empty. It needs at least one row.")
+    _check_width("The DataFrame", frame.shape[1])
+    headers = [str(header) for header in frame.columns]
+    with database.given(frame.set_axis([f"c{index}" for index in range(len(headers))], axis=1)):
+        kinds = [kind for _, kind, *_ in database.run("read.describe_frame")]
+        database.execute(statement("read.frame", cells=_as_text(kinds)))
+    digest = hashlib.sha256(f"{headers}{database.value('read.checksum')}".encode())
+    return Typed("DataFrame", digest.hexdigest(), headers)
+
+
+def _as_text(kinds: Sequence[str]) -> str:
+    def macro(kind: str) -> str:
+        if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
+            return "nested_text"
+        return "float_text" if kind in ("DOUBLE", "FLOAT") else "plain_text"
+
+    return ", ".join(f"{macro(kind)}(#{n + 1}) as c{n}" for n, kind in enumerate(kinds))
+
+
+def _check_width(name: str, width: int) -> None:
+    if width > limits.COLUMNS:
+        raise DxduckError(
+            f"{name} has {width:,} columns; the limit is {limits.COLUMNS:,}. "
+            "Save it with a row per case and diagnosis."
+        )

@@ -1,0 +1,39 @@
+"""Give each row of a table its case, as the temporary view `case_rows`."""
+
+from dxduck.messages import log
+from dxduck.read.header import fold, usual_names
+from dxduck.read.options import CaseOptions
+from dxduck.read.table import Column, Table
+
+
+def find_case(table: Table, options: CaseOptions, may_be_numbered: bool = False) -> Column | None:
+    """Return the case column, or None if cases are numbered by row."""
+    for header in options.ignore:
+        table.named(header, "ignored")
+    if options.case_by_order:
+        for column in table.unused():
+            if fold(column.header) in usual_names("case"):
+                table.use(column, "ignored")
+        return None
+    if may_be_numbered:
+        return table.find("case", options.case)
+    return table.require("case", options.case, otherwise=", or number rows with --case-by-order")
+
+
+def number_rows(
+    table: Table, case: Column | None, sources: list[Column], blank_is_case: bool = False
+) -> None:
+    """Drop blank rows and name the others. `blank_is_case`: the layout can read a blank row."""
+    is_all_read = all(column in table.used for column in table.all_columns)
+    keep_blank = case is None and blank_is_case and is_all_read and not sources
+    if n_kept := table.drop_blank_rows(keep_blank):
+        log.warning("%s: its %d blank rows count as cases.", table.name, n_kept)
+    if case:
+        table.check([case], "is_filled", "a case id", "Give every row its case; fill down.")
+    if sources:
+        table.check(sources, "is_filled", "a source's name", "Fill it in, or use --where.")
+    names = ", ".join(f"trimmed({column})" for column in sources) or "null"
+    if case:
+        table.run("read.name_rows", {"case": str(case), "names": names})
+    else:
+        table.run("read.number_rows", {"names": names})

@@ -1,0 +1,132 @@
+"""Stage the files of one load as long rows: source, case, diagnosis, rank, score, verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from dxduck.database import Database
+from dxduck.messages import DxduckError, counted, log, quoted
+from dxduck.progress import working
+from dxduck.read.formats import Data
+from dxduck.read.header import fold, usual_names
+from dxduck.read.layouts import LAYOUTS, Plan
+from dxduck.read.options import LoadOptions
+from dxduck.read.rows import find_case, number_rows
+from dxduck.read.suggest import likely_layout
+from dxduck.read.table import BadCellError, MissingColumnError, Origin, Table
+from dxduck.read.where import keep_rows
+
+
+@dataclass(frozen=True)
+class StagedFile:
+    origin: Origin
+    has_ranks: bool
+    has_scores: bool
+    columns: list[str]
+    implied_reference: str | None
+
+
+def stage_files(
+    database: Database, files: Sequence[Data], options: LoadOptions
+) -> list[StagedFile]:
+    options.check()
+    if not files:
+        raise DxduckError("Name at least one file to load.")
+    stems = [None if isinstance(data, pd.DataFrame) else Path(data).stem for data in files]
+    if not (options.source or options.source_column or options.layout == "binary"):
+        if None in stems:
+            raise DxduckError("A DataFrame has no name. Give source= or source_column=.")
+        if len(set(stems)) < len(stems):
+            raise DxduckError("Two files have one name. Load each with its own --source.")
+
+    database.run("layouts.start", sign=-1 if options.lower_is_better else 1)
+    staged = []
+    for number, (data, stem) in enumerate(zip(files, stems, strict=True), 1):
+        with working(f"Reading {stem or 'the DataFrame'}"):
+            table = Table(database, data, options, _wanted(options))
+            is_by_column = options.source_column or table.source_header
+            name = options.source or (None if is_by_column else stem)
+            database.run("layouts.start_file", number=number, name=name)
+            plan = _stage(table, options)
+        log.info(
+            "%s: %s; %s.", table.name, counted(table.origin.n_rows, "row"), table.describe_use()
+        )
+        staged.append(
+            StagedFile(
+                table.origin, plan.has_ranks, plan.has_scores, plan.columns, plan.implied_reference
+            )
+        )
+        database.run("read.finish")
+    return staged
+
+
+def _wanted(options: LoadOptions) -> set[str]:
+    named = [options.case, options.rank, options.label, options.count, options.verdict]
+    named += [*options.diagnosis, *options.score, *options.source_column, *options.ignore]
+    roles = ("case", "diagnosis", "rank", "score", "label")
+    return {fold(name) for name in named if name and name != "none"} | {
+        name for role in roles for name in usual_names(role)
+    }
+
+
+def _stage(table: Table, options: LoadOptions) -> Plan:
+    try:
+        filters = keep_rows(table)
+        headers = options.source_column or [h for h in [table.source_header] if h]
+        sources = [table.named(header, "source") for header in headers]
+        _reserve_named(table, options)
+        case = find_case(table, options, may_be_numbered=options.count is not None)
+        if options.layout in ("matrix", "scores") and not options.diagnosis:
+            for column in set(filters) - table.used.keys():
+                table.use(column, "filter")
+        plan = LAYOUTS[options.layout](table, options)
+        number_rows(table, case, sources, plan.blank_is_case)
+        if options.layout == "long":
+            _warn_of_unnamed_sources(table)
+        plan.stage()
+    except (MissingColumnError, BadCellError) as error:
+        layout = likely_layout(table)
+        if layout in (None, options.layout):
+            raise
+        raise DxduckError(f"{error} The file looks like --layout {layout}.") from None
+    if case is None:
+        _count_numbered_cases(table)
+    return plan
+
+
+def _reserve_named(table: Table, options: LoadOptions) -> None:
+    """A column that one flag names is not there for another role to find by its usual name."""
+    for role, headers in [
+        ("rank", [options.rank]),
+        ("label", [options.label]),
+        ("diagnosis", options.diagnosis if options.layout != "wide" else []),
+        ("score", options.score if options.layout != "wide" else []),
+    ]:
+        for header in headers:
+            if header not in (None, "none"):
+                table.named(str(header), role)
+
+
+def _warn_of_unnamed_sources(table: Table) -> None:
+    for column in table.unused():
+        if fold(column.header) in usual_names("source") and table.run(
+            "layouts.mixed_case", {"cell": str(column)}
+        ):
+            log.warning(
+                "%s: a case has rows with different %s, and they merge into one list. "
+                "--source-column keeps them apart.",
+                table.name,
+                quoted(column.header),
+            )
+
+
+def _count_numbered_cases(table: Table) -> None:
+    [(fewest, most)] = table.run("layouts.cases_per_source")
+    if fewest != most:
+        raise DxduckError(
+            f"{table.name}: its sources have from {fewest:,} to {most:,} rows. "
+            "--case-by-order needs them equally long; add a case column."
+        )
+    table.origin.n_by_order = most

@@ -1,0 +1,198 @@
+"""A file's rows as the temporary view `cells`, and the questions that layouts ask of them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dxduck import limits
+from dxduck.database import Database
+from dxduck.messages import DxduckError, listed, quoted
+from dxduck.read.formats import Data, read_typed
+from dxduck.read.header import fold, is_unnamed, usual_names
+from dxduck.read.options import FileOptions
+from dxduck.resources import statement
+
+
+class MissingColumnError(DxduckError):
+    """The file may be in another layout than the one named."""
+
+
+class BadCellError(DxduckError):
+    """A cell does not hold what its column should."""
+
+
+@dataclass
+class Origin:
+    name: str
+    sha256: str
+    n_rows: int = 0
+    n_filtered: int = 0
+    n_by_order: int | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    header: str
+
+    def __str__(self) -> str:
+        return f"c{self.index}"
+
+
+def sql_list(columns: Iterable[Column | None]) -> str:
+    return "[" + ", ".join(map(sql_cell, columns)) + "]"
+
+
+def sql_cell(column: Column | None) -> str:
+    return str(column) if column else "cast(null as text)"
+
+
+class Table:
+    def __init__(
+        self, database: Database, data: Data, options: FileOptions, wanted: Collection[str]
+    ) -> None:
+        """`wanted` holds the folded column names that give the header row away."""
+        self.database = database
+        self.options = options
+        database.run("read.macros", na=[text.strip().lower() for text in options.na])
+        typed = read_typed(database, data, options, wanted)
+        self.name = typed.name
+        self.origin = Origin(typed.name, typed.sha256)
+        self.source_header = typed.source_header
+        self.all_columns = [Column(n, header.strip()) for n, header in enumerate(typed.headers)]
+        self.columns = [column for column in self.all_columns if not is_unnamed(column.header)]
+        self.used: dict[Column, str] = {}
+        self.every_cell = ", ".join(map(str, self.all_columns))
+        self._survey()
+
+    def run(
+        self, name: str, slots: dict[str, str] | None = None, /, **parameters: object
+    ) -> list[tuple[Any, ...]]:
+        return self.database.execute(statement(name, **slots or {}), **parameters)
+
+    def find(self, role: str, given: str | None, flag: str | None = None) -> Column | None:
+        """Return the column named, or else the one with a usual name for this role."""
+        if given is not None:
+            return None if given == "none" else self.named(given, role)
+        names = usual_names(role)
+        found = [c for c in self.unused() if fold(c.header) in names]
+        found = [c for c in found if fold(c.header) == names[0]] or found
+        if len(found) > 1:
+            raise DxduckError(
+                f"{self.name}: {listed(c.header for c in found)} could each be the {role} column. "
+                f"Name one with {flag or '--' + role}, or rename the other."
+            )
+        return self.use(found[0], role) if found else None
+
+    def require(
+        self, role: str, given: str | None, flag: str | None = None, otherwise: str = ""
+    ) -> Column:
+        if column := self.find(role, given, flag):
+            return column
+        raise MissingColumnError(
+            f"{self.name} has no {role} column; its columns are {self.headers()}. "
+            f"Name it with {flag or '--' + role}{otherwise}."
+        )
+
+    def lookup(self, header: str) -> Column | None:
+        found = [c for c in self.all_columns if c.header == header.strip()]
+        found = found or [c for c in self.columns if fold(c.header) == fold(header)]
+        if len(found) > 1:
+            raise DxduckError(f"{self.name} has several columns {quoted(header)}. Rename them.")
+        return found[0] if found else None
+
+    def named(self, header: str, role: str) -> Column:
+        if column := self.lookup(header):
+            return self.use(column, role)
+        raise DxduckError(
+            f"{self.name} has no column {quoted(header)}. Its columns are {self.headers()}."
+        )
+
+    def use(self, column: Column, role: str) -> Column:
+        self.used[column] = role
+        return column
+
+    def unused(self) -> list[Column]:
+        return [column for column in self.columns if column not in self.used]
+
+    def headers(self) -> str:
+        return listed((column.header for column in self.columns), most=20)
+
+    def describe_use(self) -> str:
+        headers: dict[str, list[str]] = {}
+        for column in self.all_columns:
+            headers.setdefault(self.used.get(column, "not read"), []).append(column.header)
+        unread = [header for header in headers.pop("not read", []) if not is_unnamed(header)]
+        headers |= {"not read": unread} if unread else {}
+        return "; ".join(f"{role} {listed(names, most=8)}" for role, names in headers.items())
+
+    def values(self, column: Column, most: int) -> list[str]:
+        """Return the column's distinct values, the commonest first."""
+        return [value for (value,) in self.run("read.values", {"cell": str(column)}, most=most)]
+
+    def drop_blank_rows(self, keep_inner: bool = False) -> int:
+        """Return how many blank rows stay: with `keep_inner`, those above the last filled one."""
+        slots = {"cells": self.every_cell, "first": str(self.all_columns[0])}
+        return int(self.run("read.drop_blank_rows", slots, keep_inner=keep_inner)[0][0])
+
+    def first_fault(self, columns: Sequence[Column], test: str) -> tuple[int, Column, str] | None:
+        """Return the first cell that fails a test macro of sql/statements/read.sql."""
+        if len(columns) == 1:
+            faults = self.run("read.first_fault", {"cell": str(columns[0]), "test": test})
+        else:
+            faults = self.run("read.first_fault_of", {"cells": sql_list(columns), "test": test})
+        return next(((row, columns[n - 1], text) for row, n, text in faults), None)
+
+    def check(self, columns: Sequence[Column], test: str, expected: str, remedy: str) -> None:
+        if fault := self.first_fault(columns, test):
+            row, column, text = fault
+            found = "a blank" if text is None else quoted(text)
+            raise BadCellError(
+                f"{self.name}, row {row}, column {quoted(column.header)}: {found} where "
+                f"{expected} belongs. {remedy}"
+            )
+
+    def check_numbers(self, columns: Sequence[Column], remedy: str) -> None:
+        """Settle how these columns write decimals, and refuse what is then no number."""
+        mark = self.options.decimal or "."
+        self.run("read.set_decimal", mark=mark)
+        if mark == "." and not self.first_fault(columns, "is_plain_number"):
+            return
+        [(unclear, has_comma, has_point, percent, above_one)] = self.run(
+            "read.number_styles", {"cells": sql_list(columns)}
+        )
+        if not self.options.decimal:
+            if unclear and has_comma == has_point:
+                raise DxduckError(
+                    f"{self.name}, row {unclear[0]}: {quoted(unclear[1])} may hold a decimal "
+                    "comma or a thousands separator. Give --decimal , or --decimal ."
+                )
+            self.run("read.set_decimal", mark="," if has_comma and not has_point else ".")
+        self.check(columns, "is_number", "a number", remedy)
+        if percent and above_one:
+            raise DxduckError(
+                f"{self.name}, row {above_one[0]}: {quoted(above_one[1])} has no % sign, though "
+                f"row {percent[0]} has {quoted(percent[1])}. Write them alike."
+            )
+
+    def _survey(self) -> None:
+        every = self.all_columns
+        slots = {
+            "cells": self.every_cell,
+            "lengths": ", ".join(f"length({column})" for column in every),
+            "cleaned": ", ".join(f"cleaned({column}) as {column}" for column in every),
+            "last": str(every[-1]),
+        }
+        [(too_long, self.origin.n_rows)] = self.run(
+            "read.survey",
+            slots,
+            headers=[column.header or None for column in every],
+            most=limits.CELL_CHARACTERS,
+        )
+        if too_long:
+            raise DxduckError(
+                f"{self.name}, row {too_long} has a cell of more than {limits.CELL_CHARACTERS:,} "
+                "characters, which is the limit. Look for an unclosed quote, or drop that column."
+            )
+        if not self.origin.n_rows:
+            raise DxduckError(f"{self.name} has a header and no rows. Add at least one.")

@@ -1,0 +1,66 @@
+"""--where: a SQL condition on the file's own columns."""
+
+import duckdb
+import sqlglot
+from sqlglot import exp
+
+from dxduck.database import first_line
+from dxduck.messages import DxduckError, counted, log, quoted
+from dxduck.read.table import Column, Table
+from dxduck.resources import statement
+
+
+def keep_rows(table: Table) -> list[Column]:
+    """Drop the rows that fail --where, and return the columns it reads."""
+    condition = table.options.where
+    if condition is None:
+        return []
+    try:
+        tree = exp.Paren(this=sqlglot.condition(condition, dialect="duckdb"))
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        tree = exp.Paren(this=exp.Select())
+    if tree.find(exp.Query):
+        raise DxduckError(f"""--where {quoted(condition)} is no condition like "split = 'test'".""")
+
+    columns = []
+    for node in list(tree.find_all(exp.Column)):
+        header = ".".join(part.name for part in node.parts)
+        if not (column := table.lookup(header)):
+            raise DxduckError(
+                f"--where: {table.name} has no column {quoted(header)}; its columns are "
+                f"{table.headers()}. Put text in 'single quotes', and column names in \"double\"."
+            )
+        columns.append(column)
+        cell = exp.column(str(column))
+        node.replace(exp.Anonymous(this=_reading(table, column, node), expressions=[cell]))
+    deletion = statement(
+        "read.drop_failing", cells=table.every_cell, condition=tree.sql("duckdb", comments=False)
+    )
+    try:
+        [(n_dropped,)] = table.database.connection.execute(deletion).fetchall()
+    except duckdb.Error as error:
+        raise DxduckError(f"--where {quoted(condition)} fails: {first_line(error)}.") from None
+
+    table.origin.n_filtered = n_dropped
+    if n_dropped == table.origin.n_rows:
+        raise DxduckError(f"--where {quoted(condition)} keeps no row of {table.name}.")
+    log.info("%s: --where leaves out %s.", table.name, counted(n_dropped, "row"))
+    return columns
+
+
+def _reading(table: Table, column: Column, node: exp.Expr) -> str:
+    """Cells are text; name the macro that reads this one as its place in the condition asks."""
+    parent = node.parent
+    others = [other for other in parent.iter_expressions() if other is not node] if parent else []
+    if isinstance(parent, exp.Connector | exp.Not | exp.Paren) or any(
+        isinstance(other, exp.Boolean) for other in others
+    ):
+        table.check([column], "is_flag", "yes or no", "Compare it with text in --where.")
+        return "to_flag"
+    is_ordered = isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
+    is_arithmetic = isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Abs)
+    has_number = isinstance(parent, exp.Predicate) and any(other.is_number for other in others)
+    if has_number or is_arithmetic or (is_ordered and not any(o.is_string for o in others)):
+        table.check_numbers([column], "--where compares it as one; --na names what means blank.")
+        return "to_number"
+    return "trimmed"

@@ -1,0 +1,55 @@
+"""Array types, and the checks that every test's input passes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dxduck.messages import DxduckError
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+Interval = tuple[float, float]
+NO_INTERVAL = (np.nan, np.nan)
+
+
+def ratio(numerator: Any, denominator: Any) -> Any:
+    """Divide, with NaN where the denominator is not positive."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.greater(denominator, 0), np.true_divide(numerator, denominator), np.nan)
+
+
+def complete_rows(*columns: Any, clusters: Any = None) -> tuple[list[Floats], Ints | None, int]:
+    """Return the rows with a value in every column, their clusters, and how many are left out."""
+    try:
+        arrays = [pd.Series(column).to_numpy(float, na_value=np.nan) for column in columns]
+    except (TypeError, ValueError):
+        raise DxduckError("A test needs columns of numbers or booleans, not text.") from None
+    codes = None if clusters is None else pd.factorize(pd.Series(clusters), sort=True)[0]
+    if len({len(array) for array in [*arrays, *([] if codes is None else [codes])]}) > 1:
+        raise DxduckError("The columns differ in length. A paired test needs one row per case.")
+    if codes is not None and (codes < 0).any():
+        raise DxduckError("Some rows have no cluster. Give each one, or leave those rows out.")
+    kept = ~np.isnan(arrays).any(axis=0)
+    units = None if codes is None else renumbered(codes[kept])
+    return [array[kept] for array in arrays], units, int((~kept).sum())
+
+
+def renumbered(codes: Ints) -> Ints:
+    """Close the gaps in non-negative codes, keeping their order."""
+    numbers: Ints = np.cumsum(np.bincount(codes) > 0, dtype=np.int32)[codes] - 1
+    return numbers
+
+
+def as_flags(values: Floats, what: str) -> Flags:
+    if not np.isin(values, (0, 1)).all():
+        raise DxduckError(f"{what} must hold only true and false, or 1 and 0.")
+    flags: Flags = values == 1
+    return flags
+
+
+def unit_sums(values: Any, units: Ints | None) -> Floats:
+    """Sum per-case values within each cluster; without clusters each case is its own."""
+    return np.asarray(values, float) if units is None else np.bincount(units, values)

@@ -1,0 +1,92 @@
+"""Tests of right-or-wrong outcomes."""
+
+from dataclasses import replace
+from math import nan, sqrt
+from typing import Any
+
+import numpy as np
+from scipy import optimize, stats
+
+from dxduck.messages import DxduckError
+from dxduck.stats.arrays import Interval, as_flags, complete_rows, ratio
+from dxduck.stats.proportions import unpaired_interval, wilson
+from dxduck.stats.results import DEFAULT, Inference, Result
+
+
+def mcnemar(a: Any, b: Any, inference: Inference = DEFAULT, exact: bool = True) -> Result:
+    """Test paired outcomes: exactly, or by chi-square with no continuity correction."""
+    columns, _, n_left_out = complete_rows(a, b)
+    a, b = (as_flags(column, "McNemar's columns") for column in columns)
+    method = "mcnemar" if exact else "mcnemar-chi2"
+    if not len(a):
+        return Result(method, nan, nan, 0).noting("no case has both values")
+    only_a, only_b = int((a & ~b).sum()), int((b & ~a).sum())
+    n_differing = only_a + only_b
+    if exact or not n_differing:
+        statistic = float(min(only_a, only_b))
+        p_value = inference.p_value(*stats.binom.cdf([only_a, only_b], n_differing, 0.5))
+    else:
+        z = (only_a - only_b) / sqrt(n_differing)
+        statistic, p_value = z**2, inference.p_of(z)
+    return Result(
+        method,
+        float(a.mean()),
+        float(b.mean()),
+        len(a),
+        statistic=statistic,
+        p_value=p_value,
+        note=f"only A right in {only_a:,}, only B in {only_b:,}",
+        **inference.bounds(*_tango(only_a, only_b, len(a), inference.quantile())),
+    ).leaving_out(n_left_out)
+
+
+def _tango(only_a: int, only_b: int, n: int, z: float) -> Interval:
+    """The score interval of a paired difference (Tango, Statistics in Medicine 17:891, 1998)."""
+
+    def upper(wins: int, losses: int) -> float:
+        def excess(delta: float) -> float:
+            linear = -wins - losses + (2 * n - wins + losses) * delta
+            root = sqrt(max(linear**2 + 8 * n * losses * delta * (1 - delta), 0))
+            variance = n * ((root - linear) / (2 * n) + delta * (1 - delta))
+            return n * delta - (wins - losses) - z * sqrt(max(variance, 0))
+
+        start = (wins - losses) / n + 1e-12
+        return 1.0 if wins == n else float(optimize.brentq(excess, start, 1))
+
+    return -upper(only_b, only_a), upper(only_a, only_b)
+
+
+def chi2(table: Any, inference: Inference = DEFAULT) -> Result:
+    """Pearson's test of [[A right, A wrong], [B right, B wrong]], with no continuity correction."""
+    result, cells = _unpaired("chi2", table, inference)
+    if np.isnan(result.difference):
+        return result
+    expected = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / cells.sum()
+    if not expected.all():
+        return replace(result, statistic=0.0, p_value=1.0)
+    statistic = float(((cells - expected) ** 2 / expected).sum())
+    p_value = inference.p_of(np.sign(result.difference) * sqrt(statistic))
+    return replace(result, statistic=statistic, p_value=p_value).noting(
+        "an expected count is under 5; prefer fisher" if expected.min() < 5 else ""
+    )
+
+
+def fisher(table: Any, inference: Inference = DEFAULT) -> Result:
+    """Fisher's exact test of [[A right, A wrong], [B right, B wrong]]; gives the odds ratio."""
+    result, cells = _unpaired("fisher", table, inference)
+    if np.isnan(result.difference):
+        return result
+    alternative: Any = inference.alternative
+    test = stats.fisher_exact(cells.astype(np.int64), alternative)
+    return replace(result, statistic=float(test.statistic), p_value=float(test.pvalue))
+
+
+def _unpaired(method: str, table: Any, inference: Inference) -> tuple[Result, Any]:
+    cells = np.asarray(table, float)
+    if cells.shape != (2, 2) or not (np.isfinite(cells) & (cells >= 0) & (cells % 1 == 0)).all():
+        raise DxduckError(f"{method} needs a two-by-two table of counts.")
+    right, n = cells[:, 0], cells.sum(axis=1)
+    a, b = ratio(right, n)
+    a_bounds, b_bounds = np.transpose(wilson(right, n, inference))
+    bounds = inference.bounds(*unpaired_interval(a, a_bounds, b, b_bounds))
+    return Result(method, float(a), float(b), int(n.sum()), **bounds), cells

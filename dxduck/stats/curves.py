@@ -1,0 +1,204 @@
+"""Curves and areas under case weights. Entries are sorted once; a resample only reweights them.
+
+Weights have a row per case and a column per resample, and so do all results.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from dxduck.stats.arrays import Flags, Floats, Ints, ratio
+from dxduck.stats.entries import Entries
+
+
+def _summer(rows: Ints, columns: Ints, n_rows: int, n_columns: int) -> sparse.csr_array:
+    """Return the matrix that adds up the given columns into rows, which must be in order."""
+    starts = np.append(0, np.cumsum(np.bincount(rows, minlength=n_rows))).astype(np.int32)
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_array((ones, columns.astype(np.int32), starts), shape=(n_rows, n_columns))
+
+
+def _changes(*keys: Ints | Floats | Flags) -> Flags:
+    is_start = np.zeros(len(keys[0]), bool)
+    is_start[:1] = True
+    for key in keys:
+        is_start[1:] |= key[1:] != key[:-1]
+    return is_start
+
+
+class _Walk:
+    """Each diagnosis's entries from the highest level down, in steps."""
+
+    def __init__(self, entries: Entries, merge_runs: bool) -> None:
+        listed = np.flatnonzero(~np.isnan(entries.level))
+        order = listed[np.lexsort((-entries.level[listed], entries.diagnosis[listed]))]
+        diagnosis, level = entries.diagnosis[order], entries.level[order]
+        is_positive, case = entries.is_reference[order], entries.case[order]
+        is_start = _changes(diagnosis, level)
+        if merge_runs:  # neighbouring levels with no positive case are one step to an area
+            step = np.cumsum(is_start) - 1
+            has_positive = np.bincount(step, is_positive)[step] > 0
+            is_start &= has_positive | _changes(diagnosis, has_positive)
+        step = np.cumsum(is_start, dtype=np.int32) - 1
+        self.level, self.diagnosis = level[is_start], diagnosis[is_start]
+        shape = len(self.level), entries.n_cases
+        self._positives = _summer(step[is_positive], case[is_positive], *shape)
+        self._negatives = _summer(step[~is_positive], case[~is_positive], *shape)
+        self._first_step = np.searchsorted(self.diagnosis, np.arange(entries.n_diagnoses))
+        self._first_step = self._first_step.clip(max=max(len(self.level) - 1, 0))
+
+        truth = np.flatnonzero(entries.is_reference)
+        truth = truth[np.argsort(entries.diagnosis[truth], kind="stable")]
+        self._reference = _summer(
+            entries.diagnosis[truth], entries.case[truth], entries.n_diagnoses, entries.n_cases
+        )
+        self.size = max(*shape, entries.n_diagnoses)
+
+    def totals(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Return each diagnosis's positive and negative cases."""
+        positives = self._reference @ weights
+        return positives, weights.sum(axis=0) - positives
+
+    def steps(self, weights: Floats) -> tuple[Floats, Floats]:
+        return self._positives @ weights, self._negatives @ weights
+
+    def running(self, steps: Floats) -> Floats:
+        """Add up steps within each diagnosis."""
+        total = np.cumsum(steps, axis=0)
+        if len(self._first_step) > 1 and len(steps):
+            total -= (total[self._first_step] - steps[self._first_step])[self.diagnosis]
+        return total
+
+
+class Areas(_Walk):
+    """The per-diagnosis areas of the view diagnosis_auc."""
+
+    def __init__(self, entries: Entries) -> None:
+        super().__init__(entries, merge_runs=True)
+        n_steps = len(self.level)
+        self._by_diagnosis = _summer(
+            self.diagnosis, np.arange(n_steps), entries.n_diagnoses, n_steps
+        )
+
+    def auc(self, weights: Floats) -> Floats:
+        positives, negatives = self.totals(weights)
+        new_tp, new_fp = self.steps(weights)
+        lost = self._by_diagnosis @ (new_tp * (self.running(new_fp) - new_fp / 2))
+        unlisted = positives - self._by_diagnosis @ new_tp
+        lost += unlisted * (negatives + self._by_diagnosis @ new_fp) / 2
+        areas: Floats = 1 - ratio(lost, positives * negatives)
+        return areas
+
+    def average_precision(self, weights: Floats) -> Floats:
+        positives, negatives = self.totals(weights)
+        new_tp, new_fp = self.steps(weights)
+        tp = self.running(new_tp)
+        found = self._by_diagnosis @ (new_tp * tp / np.maximum(tp + self.running(new_fp), 1))
+        unlisted = positives - self._by_diagnosis @ new_tp
+        areas: Floats = ratio(found + unlisted * ratio(positives, positives + negatives), positives)
+        return areas
+
+    def macro_auc(self, weights: Floats) -> Floats:
+        areas = self.auc(weights)
+        mean: Floats = ratio(np.nansum(areas, axis=0), np.sum(~np.isnan(areas), axis=0))
+        return mean
+
+
+@dataclass(frozen=True)
+class Points:
+    """A curve's points, a row per level from the highest. x is NaN where undefined."""
+
+    tp: Floats
+    fp: Floats
+    x: Floats
+    n_positive: Floats
+
+
+class Curve(_Walk):
+    """The weighted ROC of the view threshold_sweep; the ordinary ROC for one diagnosis."""
+
+    def __init__(self, entries: Entries) -> None:
+        super().__init__(entries, merge_runs=False)
+        order = np.argsort(-self.level, kind="stable")
+        is_start = _changes(self.level[order])
+        self.levels = self.level[order][is_start]
+        point = np.cumsum(is_start, dtype=np.int32) - 1
+        self._by_level = _summer(point, order, len(self.levels), len(order))
+
+    def points(self, weights: Floats) -> Points:
+        positives, negatives = self.totals(weights)
+        new_tp, new_fp = self.steps(weights)
+        new_listed = new_tp + new_fp
+        # The step in n_test * fp, as n_test and fp each grow by their new cases.
+        false_alarms = self.running(new_fp) * new_listed
+        false_alarms += (self.running(new_listed) - new_listed) * new_fp
+        false_alarms /= np.maximum(negatives, 1)[self.diagnosis]
+        new_listed *= (negatives > 0)[self.diagnosis]
+        x = ratio(self._pooled(false_alarms), self._pooled(new_listed))
+        return Points(self._pooled(new_tp), self._pooled(new_fp), x, positives.sum(axis=0))
+
+    def path(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Return x and y from (0, 0) through the defined points to (1, 1)."""
+        points = self.points(weights)
+        is_defined = ~np.isnan(points.x)
+        start = np.where(points.n_positive > 0, 0, np.nan)[None]
+        y = np.where(is_defined, ratio(points.tp, points.n_positive), start)
+        x = np.where(is_defined, points.x, 0)
+        return np.vstack([start, x, start + 1]), np.vstack([start, y, start + 1])
+
+    def area(self, weights: Floats) -> Floats:
+        x, y = self.path(weights)
+        has_point = (x[1:-1] + y[1:-1] > 0).any(axis=0)
+        return np.where(has_point, np.trapezoid(y, x, axis=0), np.nan)
+
+    def sensitivity_at(self, weights: Floats, specificity: Floats) -> Floats:
+        """Read the curve where it last leaves the region at least this specific."""
+        x, y = self.path(weights)
+        target = 1 - specificity
+        last = len(x) - 1 - np.argmax(x[::-1] <= target + 1e-12, axis=0)
+        following, column = np.minimum(last + 1, len(x) - 1), np.arange(x.shape[1])
+        x0, x1, y0, y1 = (
+            x[last, column],
+            x[following, column],
+            y[last, column],
+            y[following, column],
+        )
+        share = np.nan_to_num(ratio(target - x0, x1 - x0)).clip(0, 1)
+        return np.where(np.isnan(target), np.nan, y0 + share * (y1 - y0))
+
+    def _pooled(self, steps: Floats) -> Floats:
+        total: Floats = self._by_level @ steps
+        return np.cumsum(total, axis=0, out=total)
+
+
+class UsualOutput:
+    """The rates of the usual output: weighted, or the ordinary ones for one diagnosis."""
+
+    def __init__(self, entries: Entries) -> None:
+        order = np.argsort(entries.diagnosis, kind="stable")
+        diagnosis, case = entries.diagnosis[order], entries.case[order]
+        is_usual, is_reference = entries.is_usual[order], entries.is_reference[order]
+        self._cells = [
+            _summer(diagnosis[cell], case[cell], entries.n_diagnoses, entries.n_cases)
+            for cell in (
+                is_usual & is_reference,
+                is_usual & ~is_reference,
+                ~is_usual & is_reference,
+            )
+        ]
+        self.size = max(entries.n_cases, entries.n_diagnoses)
+
+    def rates(self, weights: Floats) -> dict[str, Floats]:
+        tps, fps, fns = (cell @ weights for cell in self._cells)
+        negatives = weights.sum(axis=0) - tps - fns
+        weight = (tps + fps) * (negatives > 0)
+        false_alarms = (weight * fps / np.maximum(negatives, 1)).sum(axis=0)
+        tp, fp, fn, tn = (cells.sum(axis=0) for cells in (tps, fps, fns, negatives - fps))
+        return {
+            "sensitivity": ratio(tp, tp + fn),
+            "specificity": np.where(tp + fp == 0, 1, 1 - ratio(false_alarms, weight.sum(axis=0))),
+            "ppv": ratio(tp, tp + fp),
+            "npv": ratio(tn, tn + fn),
+            "f1": ratio(2 * tp, 2 * tp + fp + fn),
+        }

@@ -1,0 +1,62 @@
+"""A pair's judged entries as arrays: what resampling recomputes the views' estimates from."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from dxduck.stats.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Entries:
+    """One element per case and diagnosis that either side lists. Both are numbered from 0."""
+
+    n_cases: int
+    n_diagnoses: int
+    case: Ints
+    diagnosis: Ints
+    level: Floats  # the score or negated rank; NaN where unlisted
+    is_usual: Flags
+    is_reference: Flags
+
+    @classmethod
+    def of_classifier(cls, truth: Flags, scores: Floats) -> Self:
+        n = len(truth)
+        return cls(n, 1, np.arange(n), np.zeros(n, int), scores, np.zeros(n, bool), truth)
+
+    def where(self, kept: Flags) -> Self:
+        if kept.all():
+            return self
+        return replace(
+            self,
+            case=self.case[kept],
+            diagnosis=self.diagnosis[kept],
+            level=self.level[kept],
+            is_usual=self.is_usual[kept],
+            is_reference=self.is_reference[kept],
+        )
+
+    def only(self, diagnosis: int) -> Self:
+        kept = self.where(self.diagnosis == diagnosis)
+        return replace(kept, n_diagnoses=1, diagnosis=np.zeros_like(kept.diagnosis))
+
+    def cut_at(self, level: float | Floats) -> Self:
+        return replace(self, is_usual=self.level >= level)
+
+    def per_case(self, flags: Flags) -> Floats:
+        return np.bincount(self.case[flags], minlength=self.n_cases).astype(float)
+
+    def per_diagnosis(self, flags: Flags) -> Floats:
+        return np.bincount(self.diagnosis[flags], minlength=self.n_diagnoses).astype(float)
+
+    def calls(self) -> tuple[Flags, Flags]:
+        """For one diagnosis: whether each case has it, and whether it was called."""
+        return self.per_case(self.is_reference) > 0, self.per_case(self.is_usual) > 0
+
+    def scores(self) -> Floats:
+        """For one diagnosis: each case's place among the levels, unlisted cases lowest."""
+        is_listed = ~np.isnan(self.level)
+        scores = np.zeros(self.n_cases)
+        scores[self.case[is_listed]] = 1 + np.unique(self.level[is_listed], return_inverse=True)[1]
+        return scores

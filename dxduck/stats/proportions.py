@@ -1,0 +1,59 @@
+"""Intervals for rates: they stay within 0 to 1, and keep a width at either end."""
+
+from math import inf, isnan
+from typing import Any
+
+import numpy as np
+
+from dxduck.stats import jackknife
+from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, Ints, ratio, unit_sums
+from dxduck.stats.results import DEFAULT, Inference
+
+
+def wilson(successes: Any, n: Any, inference: Inference = DEFAULT, df: float = inf) -> Any:
+    """Return Wilson's score interval as (low, high), for numbers or arrays."""
+    rate, pull = ratio(successes, n), ratio(inference.quantile(df) ** 2, n)
+    high = (rate + pull / 2 + np.sqrt(pull * (rate * (1 - rate) + pull / 4))) / (1 + pull)
+    return (rate**2 / (1 + pull) / high)[()], np.where(rate == 1, 1.0, high)[()]
+
+
+def around(rate: float, se: float, n_units: float, df: float, inference: Inference) -> Interval:
+    """Return Wilson's interval for the sample size that gives this standard error.
+
+    Korn and Graubard (1998). With no variance to go by, each unit counts once.
+    """
+    if isnan(rate) or not df >= 1:
+        return NO_INTERVAL
+    rate = min(max(rate, 0), 1)
+    n = rate * (1 - rate) / se**2 if se > 1e-12 and 0 < rate < 1 else n_units
+    low, high = wilson(rate * n, n, inference, df)
+    return float(low), float(high)
+
+
+def ratio_interval(
+    numerators: Floats, denominators: Floats, units: Ints | None, inference: Inference
+) -> Interval:
+    """The interval of sum(numerators) / sum(denominators), given per case."""
+    is_binomial = np.isin(numerators, (0, 1)).all() and np.isin(denominators, (0, 1)).all()
+    if units is None and is_binomial:
+        low, high = wilson(numerators.sum(), denominators.sum(), inference)
+        return float(low), float(high)
+    rate = jackknife.of_ratio(numerators, denominators, units)
+    n_units = jackknife.effective_units(unit_sums(denominators > 0, units))
+    se = rate.se
+    if is_binomial and denominators.any():  # clusters hold no more information than their cases
+        se = max(se, np.sqrt(rate.estimate * (1 - rate.estimate) / denominators.sum()))
+    return around(rate.estimate, se, n_units, n_units - 1, inference)
+
+
+def mean_interval(values: Floats, units: Ints | None, inference: Inference) -> Interval:
+    """The interval of a mean of values within 0 to 1, skipping those that are NaN."""
+    return ratio_interval(np.nan_to_num(values), ~np.isnan(values) * 1.0, units, inference)
+
+
+def unpaired_interval(a: Any, a_bounds: Any, b: Any, b_bounds: Any) -> Any:
+    """Combine two independent intervals into one for a - b (Newcombe, 1998)."""
+    return (
+        a - b - np.hypot(a - a_bounds[0], b_bounds[1] - b),
+        a - b + np.hypot(a_bounds[1] - a, b - b_bounds[0]),
+    )

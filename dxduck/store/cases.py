@@ -1,0 +1,25 @@
+"""Store cases and their attributes."""
+
+from dxduck.database import Database
+from dxduck.messages import DxduckError, counted, listed, log, quoted
+from dxduck.read.table import Origin
+from dxduck.store import provenance
+from dxduck.store.refresh import drop_unnamed_cases
+
+
+def store_cases(database: Database, origin: Origin, replace: bool) -> None:
+    """Add the staged attributes; a file loaded again replaces its earlier rows."""
+    database.run("cases.delete", file=None if replace else origin.name)
+    provenance.check_case_order(database, origin)
+    [(n_cases, n_new, n_before, attributes)] = database.run("cases.staged_counts")
+    database.run("cases.store", file_id=provenance.add_file(database, origin, "cases", {}))
+    for file, row, case, attribute, values in database.run("cases.contradiction"):
+        raise DxduckError(
+            f"{file}, row {row}: case {quoted(case)} has two values of {quoted(attribute)}, "
+            f"{listed(values)}. Keep one; --replace drops the study's earlier attributes."
+        )
+    database.run("cases.drop_repeats")
+    drop_unnamed_cases(database)
+    log.info("%s: %s, attributes %s.", origin.name, counted(n_cases, "case"), listed(attributes))
+    if n_before and n_new:
+        log.warning("No earlier file names %s of %s.", counted(n_new, "case"), origin.name)

@@ -1,0 +1,94 @@
+"""Store a study's coding: vocabulary, aliases, parents, verdicts and the credit they give."""
+
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
+
+from dxduck import limits
+from dxduck.database import Database
+from dxduck.messages import DxduckError, counted, log, quoted, require_choice
+from dxduck.read.table import Origin
+from dxduck.resources import statement
+from dxduck.store import provenance
+from dxduck.store.terms import term
+
+CREDITS = ("none", "ancestor", "descendant", "both")
+
+
+def store_codes(database: Database, origin: Origin, kind: str, replace: bool) -> None:
+    """Add the staged rows to their kind; a file loaded again replaces its earlier rows."""
+    _delete(database, kind, None if replace else origin.name)
+    file_id = provenance.add_file(database, origin, kind, {})
+    [(n_rows,)] = database.execute(statement("codes.store", kind=kind), file_id=file_id)
+    if kind == "parents":
+        _refuse_cycles(database, kind)
+    else:
+        _refuse_contradictions(database, kind)
+    if kind == "aliases":
+        _refuse_cycles(database, kind)
+    log.info("%s: %s of %s.", origin.name, counted(n_rows, "row"), kind)
+
+
+def remove_codes(database: Database, kind: str, file: str | None) -> None:
+    if not _delete(database, kind, file):
+        raise DxduckError(f"The study has no {kind}{f' from {file}' if file else ''} to remove.")
+    if kind == "parents" and not database.value("codes.has_parents"):
+        database.run("codes.set_credit", credit="none", max_steps=None)
+
+
+def set_credit(database: Database, credit: str | None, max_steps: int | None) -> None:
+    """Set the credit and its reach together; --max-steps alone keeps the credit."""
+    credit = credit or database.value("codes.credit")
+    require_choice("--credit", credit, CREDITS)
+    if credit != "none" and not database.value("codes.has_parents"):
+        raise DxduckError("--credit needs a hierarchy. Load one with --kind parents.")
+    if max_steps is not None and (credit == "none" or not 1 <= max_steps <= limits.CODE_STEPS):
+        raise DxduckError(f"--max-steps needs --credit, and is from 1 to {limits.CODE_STEPS}.")
+    database.run("codes.set_credit", credit=credit, max_steps=max_steps)
+    database.run("store.touch_all")
+
+
+def _delete(database: Database, kind: str, file: str | None) -> int:
+    database.run("store.touch_all")
+    [(n_files,)] = database.execute(statement("codes.delete", kind=kind), kind=kind, file=file)
+    return int(n_files)
+
+
+def _refuse_contradictions(database: Database, kind: str) -> None:
+    seen: dict[tuple[str, ...], tuple[str, str]] = {}
+    for file, row, case, text, other, claim in database.run(f"codes.{kind}_claims"):
+        key = (case, term(text), term(other))
+        place = f"{file}, row {row}"
+        first_place, first_claim = seen.setdefault(key, (place, claim))
+        if first_claim != claim and term(first_claim) != term(claim):
+            raise DxduckError(
+                f"{place} gives {quoted(text)} as {quoted(claim)}, but {first_place} as "
+                f"{quoted(first_claim)}. Keep one; --replace drops the study's earlier {kind}."
+            )
+
+
+def _refuse_cycles(database: Database, kind: str) -> None:
+    links: dict[str, set[str]] = defaultdict(set)
+    typed: dict[str, str] = {}
+    places: dict[tuple[str, str], str] = {}
+    for file, row, code, target in database.run(f"codes.{kind}_links"):
+        start, end = term(code), term(target)
+        if start == end and kind == "aliases":
+            continue  # a table that maps every code, itself included, is usual
+        links[start].add(end)
+        typed |= {start: code, end: target}
+        places[start, end] = f"{file}, row {row}"
+    depths: dict[str, int] = {}
+    try:
+        for node in TopologicalSorter(links).static_order():
+            depths[node] = max((depths[end] + 1 for end in links.get(node, ())), default=0)
+            if depths[node] > limits.CODE_STEPS:
+                raise DxduckError(
+                    f"The {kind} above {quoted(typed[node])} are more than {limits.CODE_STEPS} "
+                    "steps deep, which is the limit. Shorten the chain."
+                )
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        path = " -> ".join(quoted(typed[node]) for node in cycle[:20])
+        raise DxduckError(
+            f"{places[cycle[0], cycle[1]]}: the {kind} form a cycle, {path}. Remove one link."
+        ) from None

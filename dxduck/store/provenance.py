@@ -1,0 +1,42 @@
+"""Record each file that a study takes in."""
+
+import json
+from collections.abc import Mapping
+
+from dxduck.database import Database
+from dxduck.messages import DxduckError, log
+from dxduck.read.table import Origin
+
+
+def add_file(database: Database, origin: Origin, kind: str, options: Mapping[str, object]) -> int:
+    file_id: int = database.value(
+        "store.add_file",
+        kind=kind,
+        file=origin.name,
+        digest=origin.sha256,
+        n_rows=origin.n_rows,
+        n_filtered=origin.n_filtered,
+        n_by_order=origin.n_by_order,
+        options=json.dumps(options, ensure_ascii=False),
+    )
+    return file_id
+
+
+def check_case_order(database: Database, origin: Origin) -> None:
+    """Files that number their cases by row line up only if they are equally long."""
+    for file, n_by_order in database.run("store.case_files"):
+        if n_by_order is None and origin.n_by_order is None:
+            continue
+        if n_by_order is None or origin.n_by_order is None:
+            numbered, named = (file, origin.name) if n_by_order else (origin.name, file)
+            log.warning(
+                "%s numbers its cases by row, but %s has case ids. "
+                "They line up only if those ids are 1, 2, 3... in the same order.",
+                numbered,
+                named,
+            )
+        elif n_by_order != origin.n_by_order:
+            raise DxduckError(
+                f"{origin.name} has {origin.n_by_order:,} cases and {file} has {n_by_order:,}. "
+                "--case-by-order needs equally long files; give them a case column."
+            )

@@ -1,0 +1,45 @@
+"""Derive coverage, entries and matches for the pending sources, by the steps in sql/derive."""
+
+from dxduck.database import Database
+from dxduck.progress import tracked
+from dxduck.resources import SQL
+from dxduck.store.terms import update_spellings
+
+Step = tuple[str, int]
+_CREDITED_STAGE = -1
+
+
+def steps(greatest_depth: int) -> list[Step]:
+    """Return the steps that follow the spellings, each with the stage it runs at."""
+    per_source = ["assessed", "source_states", "coverage", "combined_entries", "entries"]
+    per_pair = ["credits", "entries", "pair_cases", "judged", "pairs", "diagnoses"]
+    return [
+        ("codings", 0),
+        ("relatives", 0),
+        *((name, depth) for depth in range(greatest_depth + 1) for name in per_source),
+        *((name, _CREDITED_STAGE) for name in per_pair),
+    ]
+
+
+def step_sql(name: str) -> str:
+    return (SQL / "derive" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def refresh(database: Database) -> None:
+    [(n_new_cases,)] = database.execute(step_sql("cases"))
+    if n_new_cases:
+        database.run("refresh.touch_case_followers")
+    database.run("refresh.touch_combined")
+    database.run("refresh.forget")
+
+    database.execute(step_sql("source_spellings"))
+    update_spellings(database)
+    for name, stage in tracked(steps(database.value("refresh.greatest_depth")), "Matching"):
+        database.execute(step_sql(name), stage=stage)
+    database.run("refresh.finish")
+
+
+def drop_unnamed_cases(database: Database) -> None:
+    """Call after rows are deleted: a case that no file names is no longer in the study."""
+    if database.value("refresh.drop_unnamed_cases"):
+        database.run("refresh.touch_case_followers")

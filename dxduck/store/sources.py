@@ -1,0 +1,189 @@
+"""Change how a source is read, combine sources, or remove one."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from dxduck import limits
+from dxduck.database import Database
+from dxduck.engine import Engine
+from dxduck.messages import DxduckError, listed, log, quoted, require_choice
+from dxduck.store.refresh import drop_unnamed_cases
+from dxduck.store.terms import term
+
+ROLES = ("test", "reference")
+ABSENT = ("empty", "skip")
+RULES = ("union", "intersection", "vote", "fusion")
+
+
+def all_sources(engine: Engine) -> dict[str, Any]:
+    return {row.source: row for row in engine.records("sources.all")}
+
+
+def find(engine: Engine, name: str) -> Any:
+    known = all_sources(engine)
+    if name not in known:
+        raise DxduckError(f"The study has no source {quoted(name)}. It has: {listed(known)}.")
+    return known[name]
+
+
+def default_absent(role: str) -> str:
+    return "skip" if role == "reference" else "empty"
+
+
+def save(database: Database, name: str, source_id: int | None, **fields: object) -> int:
+    """Store a source under a free id, or in place of the one with `source_id`."""
+    if not name.strip():
+        raise DxduckError("A source needs a name that is not blank.")
+    if source_id is None:
+        source_id = database.value("sources.free_id", most=limits.SOURCES)
+    if source_id is None:
+        raise DxduckError(f"A study holds at most {limits.SOURCES:,} sources. Split it.")
+    defaults = {"is_lower_better": False, "rule": None, "at_least": None, "depth": 0}
+    database.run("sources.save", source_id=source_id, source=name, **defaults | fields)
+    return source_id
+
+
+def set_cutoff(
+    database: Database, name: str, threshold: float | None, top: int | None, diagnosis: str | None
+) -> None:
+    """Replace the cut-off of a source or of one diagnosis; with neither bound, clear it."""
+    source = find(database, name)
+    if source.layout in ("hit-rank", "judge"):
+        raise DxduckError(f"{quoted(name)} holds only a judge's ranks, so it has no cut-off.")
+    if threshold is not None:
+        if not source.has_scores:
+            raise DxduckError(f"{quoted(name)} has no scores, so it cannot take --threshold.")
+        if math.isnan(threshold):
+            raise DxduckError("--threshold must be a number.")
+        threshold = 0.0 - threshold if source.is_lower_better else threshold
+    if top is not None:
+        if not (source.has_ranks or source.has_scores):
+            raise DxduckError(f"{quoted(name)} has no ranks or scores, so it cannot take --top.")
+        if not 1 <= top <= limits.RANK:
+            raise DxduckError(f"--top must be from 1 to {limits.RANK:,}.")
+    if diagnosis is not None:
+        spellings = [text for (text,) in database.run("sources.diagnoses", id=source.source_id)]
+        if term(diagnosis) not in map(term, spellings):
+            raise DxduckError(
+                f"{quoted(name)} never lists {quoted(diagnosis)}. It lists: {listed(spellings)}."
+            )
+    database.run(
+        "sources.clear_cutoff",
+        id=source.source_id,
+        term=None if diagnosis is None else term(diagnosis),
+        everything=threshold is None and top is None and diagnosis is None,
+    )
+    if threshold is not None or top is not None:
+        database.run(
+            "sources.add_cutoff",
+            id=source.source_id,
+            diagnosis=diagnosis,
+            threshold=threshold,
+            top=top,
+        )
+
+
+def set_reading(
+    database: Database, name: str, role: str | None, absent: str | None, only: Sequence[str] | None
+) -> None:
+    source = find(database, name)
+    if role is None and absent is None and only is None:
+        raise DxduckError("Nothing to set. Give --role, --absent or --only.")
+    if source.layout in ("hit-rank", "judge") and (only or role not in (None, source.role)):
+        raise DxduckError(f"{quoted(name)} holds only a judge's ranks. Only --absent can be set.")
+    if source.layout == "combined" and absent is not None:
+        raise DxduckError(f"{quoted(name)} follows its members. Set --absent on them.")
+
+    role = role or source.role
+    require_choice("role", role, ROLES)
+    if absent is None:
+        absent = source.absent
+        if source.layout != "combined" and role != source.role and absent != default_absent(role):
+            absent = default_absent(role)
+            log.info("%s now has --absent %s, the default for its role.", quoted(name), absent)
+    require_choice("--absent", absent, ABSENT)
+    database.run("sources.set_reading", id=source.source_id, role=role, absent=absent)
+    if only is not None:
+        set_scope(database, source.source_id, "only", only)
+
+
+def set_scope(database: Database, source_id: int, kind: str, diagnoses: Sequence[str]) -> None:
+    if not all(map(term, diagnoses)):
+        raise DxduckError("--only needs the name of a diagnosis.")
+    database.run("sources.set_scope", id=source_id, kind=kind, diagnoses=list(diagnoses))
+
+
+def combine(
+    database: Database,
+    name: str,
+    members: Sequence[str],
+    rule: str,
+    at_least: int | None,
+    role: str,
+    replace: bool,
+) -> None:
+    require_choice("rule", rule, RULES)
+    require_choice("role", role, ROLES)
+    if len(set(members)) != len(members) or len(members) < 2 or name in members:
+        raise DxduckError("Name the new source, then two or more different sources to combine.")
+    if rule == "vote":
+        at_least = len(members) // 2 + 1 if at_least is None else at_least
+        if not 1 <= at_least <= len(members):
+            raise DxduckError(f"--at-least must be from 1 to {len(members)}, the members' number.")
+        log.info("A diagnosis needs %d of %d votes.", at_least, len(members))
+    elif at_least is not None:
+        raise DxduckError("--at-least belongs to --rule vote.")
+
+    found = [find(database, member) for member in members]
+    if name in all_sources(database):
+        if not replace:
+            raise DxduckError(f"The study has a source {quoted(name)}. Add --replace, or rename.")
+        remove(database, name)
+    source_id = save(
+        database,
+        name,
+        None,
+        role=role,
+        absent="skip",
+        layout="combined",
+        has_ranks=False,
+        has_scores=rule == "fusion",
+        rule=rule,
+        at_least=at_least,
+        depth=1 + max(member.depth for member in found),
+    )
+    database.run("sources.add_members", id=source_id, members=[each.source_id for each in found])
+    check_members(database)
+    for member in found:
+        if rule != "fusion" and not member.has_usual:
+            raise DxduckError(
+                f"{quoted(member.source)} has no usual output yet. Set it with `dxduck cutoff`."
+            )
+
+
+def check_members(database: Database) -> None:
+    for combined, member, layout in database.run("sources.unfit_members"):
+        lack = "lists" if layout in ("hit-rank", "judge") else "ranks or scores"
+        raise DxduckError(f"{quoted(member)} has no {lack}, which {quoted(combined)} needs.")
+
+
+def remove(database: Database, name: str) -> None:
+    source = find(database, name)
+    if source.layout == "judge":
+        raise DxduckError(f"{quoted(name)} goes when the last hit-rank source is removed.")
+    if users := [user for (user,) in database.run("sources.users", id=source.source_id)]:
+        raise DxduckError(f"{quoted(name)} is a member of {listed(users)}. Remove that first.")
+    database.run("sources.clear", id=source.source_id)
+    database.run("sources.drop", id=source.source_id)
+    drop_orphans(database)
+
+
+def drop_orphans(database: Database) -> None:
+    database.run("sources.drop_orphans")
+    drop_unnamed_cases(database)
+
+
+def warn_of_unseen_only(database: Database) -> None:
+    if unseen := [name for (name,) in database.run("sources.unseen_only")]:
+        log.warning("--only names %s, which no source lists so far.", listed(unseen))

@@ -1,0 +1,235 @@
+"""A study in its DuckDB file: the Python API that the command line wraps.
+
+The readers, Great Expectations and matplotlib are slow to import, so methods import them.
+"""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from dxduck.analysis import inventory
+from dxduck.analysis.api import Analysis
+from dxduck.analysis.selection import Names, as_list
+from dxduck.database import Database
+from dxduck.messages import DxduckError, log, quoted, require_choice
+from dxduck.output import replacing
+from dxduck.store import sources
+from dxduck.store.file import StudyFile
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from dxduck.read.formats import Data
+
+FilePath = str | PathLike[str]
+
+
+class Study(Analysis):
+    """Each method opens the file and closes it again, so no lock outlives a call."""
+
+    def __init__(self, path: FilePath, *, memory_limit: str | None = None) -> None:
+        self.path = Path(path)
+        self._file = StudyFile(self.path, memory_limit)
+
+    def __repr__(self) -> str:
+        return f"dxduck.open({str(self.path)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Offered for habit's sake: nothing stays open between calls."""
+
+    def reading(self) -> AbstractContextManager[Database]:
+        return self._file.reading()
+
+    def load(self, *files: "Data | Sequence[Data]", **options: Any) -> pd.DataFrame:
+        """Add sources from files or DataFrames, and return all sources.
+
+        The options are the flags of `dxduck load`, such as layout="matrix" or role="reference".
+        """
+        from dxduck.read.options import LoadOptions
+        from dxduck.read.staging import stage_files
+        from dxduck.store.entries import store_entries
+
+        settings = LoadOptions.parse(options)
+        data: list[Any] = [
+            each for file in files for each in (file if isinstance(file, list | tuple) else [file])
+        ]
+        with self._file.locked(create=True) as database:
+            staged = stage_files(database, data, settings)
+            with self._file.change(database):
+                store_entries(database, staged, settings)
+            sources.warn_of_unseen_only(database)
+            return inventory.sources(database)
+
+    def cases(self, file: "Data", **options: Any) -> pd.DataFrame:
+        """Add cases and their attributes, and return the attributes that the study has."""
+        from dxduck.read.attributes import stage_attributes
+        from dxduck.read.options import AttributeOptions
+        from dxduck.store.cases import store_cases
+
+        settings = AttributeOptions.parse(options)
+        with self._file.locked(create=True) as database:
+            origin = stage_attributes(database, file, settings)
+            with self._file.change(database):
+                store_cases(database, origin, settings.replace)
+            return database.query("subgroups.attributes")
+
+    def codes(
+        self,
+        file: "Data | None" = None,
+        *,
+        kind: str | None = None,
+        credit: str | None = None,
+        max_steps: int | None = None,
+        replace: bool = False,
+        remove: bool = False,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Add or remove a coding file, or set the credit; return the study's coding."""
+        from dxduck.read.code_files import KINDS, stage_codes
+        from dxduck.read.options import CodeOptions
+        from dxduck.store import codes
+
+        settings = CodeOptions.parse(options)
+        sets_credit = credit is not None or max_steps is not None
+        if file is None and not remove and not sets_credit:
+            if kind is not None:
+                raise DxduckError(f"Name the file of {kind}, or give --remove.")
+            with self.reading() as database:
+                return inventory.coding(database)
+        if file is not None or remove:
+            require_choice("--kind", kind or "", KINDS)
+        with self._file.locked(create=not remove and file is not None) as database:
+            is_adding = file is not None and not remove
+            origin = stage_codes(database, file, kind, settings) if is_adding else None  # type: ignore[arg-type]
+            with self._file.change(database):
+                if origin:
+                    codes.store_codes(database, origin, str(kind), replace)
+                elif remove:
+                    codes.remove_codes(database, str(kind), None if file is None else str(file))
+                if sets_credit:
+                    codes.set_credit(database, credit, max_steps)
+            if origin and kind == "parents" and database.value("codes.credit") == "none":
+                log.warning("The hierarchy earns nothing until --credit is set.")
+            return inventory.coding(database)
+
+    def cutoff(
+        self,
+        source: str,
+        *,
+        threshold: float | None = None,
+        top: int | None = None,
+        diagnosis: str | None = None,
+        clear: bool = False,
+    ) -> pd.DataFrame:
+        """Set, or clear, the usual output of a source or of one of its diagnoses."""
+        if clear == (threshold is not None or top is not None):
+            raise DxduckError("Give --threshold, --top or both; or else --clear.")
+        with self._file.changing() as database:
+            sources.set_cutoff(database, source, threshold, top, diagnosis)
+        return self.sources()
+
+    def set(
+        self, source: str, *, role: str | None = None, absent: str | None = None, only: Names = None
+    ) -> pd.DataFrame:
+        """Change how a loaded source is read. `only=[]` lifts an earlier `only`."""
+        with self._file.locked() as database:
+            with self._file.change(database):
+                scope = None if only is None else as_list(only)
+                sources.set_reading(database, source, role, absent, scope)
+            sources.warn_of_unseen_only(database)
+            return inventory.sources(database)
+
+    def combine(
+        self,
+        name: str,
+        *members: str | Sequence[str],
+        rule: str = "union",
+        at_least: int | None = None,
+        role: str = "test",
+        replace: bool = False,
+    ) -> pd.DataFrame:
+        """Add a source that follows its members: their union, intersection, vote or fusion."""
+        names = [each for member in members for each in as_list(member)]
+        with self._file.changing() as database:
+            sources.combine(database, name, names, rule, at_least, role, replace)
+        return self.sources()
+
+    def remove(self, source: str) -> pd.DataFrame:
+        with self._file.changing() as database:
+            sources.remove(database, source)
+        return self.sources()
+
+    def validate(
+        self, *, suite: FilePath | Sequence[FilePath] = (), draft_aliases: FilePath | None = None
+    ) -> pd.DataFrame:
+        """Run the expectations, store the results, and return the view validation."""
+        with self.reading():  # fail before the slow import
+            pass
+        from dxduck.present.formats import to_csv
+        from dxduck.validation import run
+
+        suites = [suite] if isinstance(suite, str | PathLike) else suite
+        checks = run.all_checks([Path(path) for path in suites])
+        with self._file.locked() as database, self._file.transaction(database):
+            if draft_aliases is not None:
+                if Path(draft_aliases).exists():
+                    raise DxduckError(f"{draft_aliases} exists, and may hold edits. Name another.")
+                with replacing(Path(draft_aliases)) as draft:
+                    draft.write_text(to_csv(run.draft_aliases(database)), encoding="utf-8-sig")
+                log.info("Wrote %s. Check every row before you load it.", draft_aliases)
+            return run.validate(database, checks)
+
+    def report(self, output: FilePath, **options: Any) -> Path:
+        """Write the report as .html, .md or .xlsx. The options are those of `dxduck report`."""
+        from dxduck.report.options import ReportOptions
+        from dxduck.report.write import write_report
+
+        write_report(self, Path(output), ReportOptions.parse(options), self.path.stem)
+        return Path(output)
+
+    def plot(self, kind: str, output: FilePath | None = None, **options: Any) -> "Figure":
+        """Draw one of the report's figures; a notebook shows it, `output` saves it."""
+        from dxduck.report.options import ReportOptions
+        from dxduck.report.write import write_plot
+
+        target = None if output is None else Path(output)
+        return write_plot(self, kind, target, ReportOptions.parse(options))
+
+    def publish(
+        self,
+        output: FilePath,
+        *,
+        parquet: bool = False,
+        cases: bool = True,
+        cluster: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Write a snapshot for BI tools, and return its tables with their sizes."""
+        from dxduck.share.publish import publish
+
+        with self.reading() as database:
+            return publish(self, database, Path(output), parquet, cases, cluster, seed)
+
+    def export(self, folder: FilePath, *, dialect: str, schema_only: bool = False) -> pd.DataFrame:
+        """Write the tables and views for PostgreSQL or Spark, and return the files written."""
+        from dxduck.share.export import export
+
+        with self.reading() as database:
+            return export(database, Path(folder), dialect, schema_only)
+
+    def _apply(
+        self, source: str, threshold: float | None, top: int | None, diagnosis: str | None
+    ) -> None:
+        rows = self.cutoff(source, threshold=threshold, top=top, diagnosis=diagnosis)
+        cutoff = rows.set_index("source").loc[source, "cutoff"]
+        log.warning("The cut-off of %s is now: %s.", quoted(source), cutoff)

@@ -1,0 +1,1 @@
+"""Check a study's coding with Great Expectations, on tables that SQL has reduced."""

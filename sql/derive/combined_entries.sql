@@ -1,0 +1,51 @@
+-- A union, intersection or vote keeps what enough of the members' usual outputs hold.
+-- Fusion scores their whole lists by sum(1 / (60 + rank)): Cormack et al., SIGIR 2009.
+-- Each member's row is kept, so that verdicts on its text still apply; they merge next.
+insert into dx_store.combined_entries
+with rules as (
+    select
+        sources.source_id,
+        sources.rule,
+        case sources.rule
+            when 'intersection' then count(*)
+            when 'vote' then sources.at_least
+            else 1
+        end as n_needed
+    from dx_store.sources as sources
+    inner join dx_store.pending as pending on sources.source_id = pending.source_id
+    inner join dx_store.members as members on sources.source_id = members.source_id
+    where sources.depth = $stage
+    group by sources.source_id, sources.rule, sources.at_least
+),
+
+votes as (
+    select
+        rules.source_id,
+        rules.rule,
+        rules.n_needed,
+        entries.case_key,
+        entries.term_id,
+        entries.diagnosis_id,
+        entries.verdict,
+        count(*) over same_diagnosis as n_votes,
+        -- Summed as whole numbers, so that equal ranks tie in any order of members.
+        sum(cast(floor(cast(1e15 as double) / (60 + entries.rank)) as bigint))
+            over same_diagnosis as points
+    from rules
+    inner join dx_store.members as members on rules.source_id = members.source_id
+    inner join dx_store.entries as entries on members.member_id = entries.list_id
+    inner join dx_store.coverage as coverage
+        on rules.source_id = coverage.source_id and entries.case_key = coverage.case_key
+    where coverage.is_covered and (entries.is_usual or rules.rule = 'fusion')
+    window same_diagnosis as (partition by rules.source_id, entries.case_key, entries.diagnosis_id)
+)
+
+select
+    source_id,
+    case_key,
+    term_id,
+    diagnosis_id,
+    case when rule = 'fusion' then cast(points as double) / cast(1e15 as double) end as score,
+    verdict
+from votes
+where n_votes >= n_needed;

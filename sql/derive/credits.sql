@@ -1,0 +1,144 @@
+-- The reference diagnosis that each listed text earns credit for, if any: the one a verdict
+-- names, else the exact one, else the nearest relative, else the best ranked.
+insert into dx_store.credits
+with listed as (
+    select
+        list_id,
+        case_key,
+        term_id,
+        diagnosis_id,
+        min(coalesce(rank, -score)) as place,
+        bool_or(verdict) as verdict
+    from dx_store.pending_entries
+    where stage = -1
+    group by list_id, case_key, term_id, diagnosis_id
+),
+
+rulings as (
+    select
+        cases.case_key,
+        listed_as.term_id,
+        judged_as.diagnosis_id,
+        bool_or(verdicts.is_match) as is_match
+    from dx_store.verdicts as verdicts
+    inner join dx_store.cases as cases on verdicts.case_id = cases.case_id
+    inner join dx_store.codings as listed_as on verdicts.listed = listed_as.spelling
+    left join dx_store.codings as judged_as on verdicts.diagnosis = judged_as.spelling
+    group by cases.case_key, listed_as.term_id, judged_as.diagnosis_id
+),
+
+candidates as (
+    select
+        listed.list_id,
+        listed.case_key,
+        listed.term_id,
+        listed.place,
+        truth.diagnosis_id,
+        truth.rank as reference_rank,
+        listed.diagnosis_id = truth.diagnosis_id as is_exact,
+        listed.term_id = truth.term_id as is_same_text,
+        relatives.relation,
+        relatives.steps,
+        coalesce(specific.is_match, false) as is_named,
+        coalesce(specific.is_match, general.is_match, listed.verdict) as ruling
+    from listed
+    inner join dx_store.pending_pairs as pairs on listed.list_id = pairs.list_id
+    inner join dx_store.entries as truth
+        on pairs.reference_id = truth.list_id and listed.case_key = truth.case_key
+    left join dx_store.pending_scopes as scopes
+        on pairs.pair_id = scopes.pair_id and truth.diagnosis_id = scopes.diagnosis_id
+    left join dx_store.relatives as relatives
+        on listed.diagnosis_id = relatives.listed_id and truth.diagnosis_id = relatives.diagnosis_id
+    left join rulings as specific
+        on listed.case_key = specific.case_key
+        and listed.term_id = specific.term_id
+        and truth.diagnosis_id = specific.diagnosis_id
+    left join rulings as general
+        on listed.case_key = general.case_key
+        and listed.term_id = general.term_id
+        and general.diagnosis_id is null
+    where truth.is_usual and (scopes.pair_id is not null or not pairs.is_scoped)
+),
+
+options as (
+    select
+        list_id,
+        case_key,
+        term_id,
+        place,
+        diagnosis_id,
+        case when is_named then 0 when is_exact then 1 else 2 end as priority,
+        steps,
+        reference_rank,
+        case
+            when is_same_text then 'exact'
+            when is_exact then 'alias'
+            when ruling then 'verdict'
+            else relation
+        end as matched_by
+    from candidates
+    where coalesce(ruling, is_exact or relation is not null)
+    union all
+    -- An exact code that a judge rules wrong must not match, so it becomes its own diagnosis.
+    select list_id, case_key, term_id, place, -diagnosis_id, 3, 0, 0, cast(null as text)
+    from candidates
+    where is_exact and not ruling
+    union all
+    -- A relative from outside the scope is credited when right, so it is charged when wrong.
+    select
+        listed.list_id,
+        listed.case_key,
+        listed.term_id,
+        listed.place,
+        case
+            when refused.list_id is null then relatives.diagnosis_id else -relatives.diagnosis_id
+        end,
+        4,
+        relatives.steps,
+        0,
+        cast(null as text)
+    from listed
+    inner join dx_store.relatives as relatives on listed.diagnosis_id = relatives.listed_id
+    inner join dx_store.pending_scopes as scopes
+        on listed.list_id = scopes.pair_id and relatives.diagnosis_id = scopes.diagnosis_id
+    left join dx_store.pending_scopes as own_scope
+        on listed.list_id = own_scope.pair_id and listed.diagnosis_id = own_scope.diagnosis_id
+    left join candidates as refused
+        on listed.list_id = refused.list_id
+        and listed.case_key = refused.case_key
+        and listed.term_id = refused.term_id
+        and relatives.diagnosis_id = refused.diagnosis_id
+    where own_scope.pair_id is null
+),
+
+terms as (
+    select distinct term_id, term from dx_store.spellings
+),
+
+preferred as (
+    select
+        options.*,
+        row_number() over (
+            partition by options.list_id, options.case_key, options.term_id
+            order by
+                options.priority,
+                options.steps nulls last,
+                options.reference_rank nulls last,
+                terms.term
+        ) as preference
+    from options
+    inner join terms on abs(options.diagnosis_id) = terms.term_id
+)
+
+select
+    list_id,
+    case_key,
+    term_id,
+    diagnosis_id,
+    -- Merged entries are explained by the one that gives them their rank.
+    first_value(matched_by) over (
+        partition by list_id, case_key, diagnosis_id
+        order by place nulls last, priority, steps nulls last, matched_by desc nulls last
+    ) as matched_by
+from preferred
+where preference = 1;

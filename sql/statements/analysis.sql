@@ -1,0 +1,98 @@
+-- What a study holds. Like the views, these run on every engine.
+
+-- name: pairs
+select pairs.*, sources.is_lower_better
+from dx_store.pairs as pairs
+inner join dx_store.sources as sources on pairs.source_id = sources.source_id
+order by pairs.reference, pairs.source;
+
+-- name: unpaired
+select source
+from dx_store.sources
+where source_id not in (
+    select source_id from dx_store.pairs union select reference_id from dx_store.pairs
+)
+order by source;
+
+-- name: pair_diagnoses
+select diagnosis_id, diagnosis
+from dx_store.diagnoses
+where diagnosis_id in (select diagnosis_id from dx_store.diagnosis_counts where pair_id = $pair_id);
+
+-- name: assessed
+select source_id, diagnosis_id from dx_store.assessed where source_id in ($one, $other);
+
+-- name: coded
+select distinct codings.diagnosis_id
+from dx_store.spellings as spellings
+inner join dx_store.codings as codings on spellings.spelling = codings.spelling
+where spellings.term = $term;
+
+-- name: validation_state
+select
+    count(*) as n_checks,
+    count(case when severity = 'error' and status = 'failed' then 1 end) as n_errors,
+    max(revision) = (select max(revision) from dx_store.study) as is_current
+from dx_store.checks;
+
+-- name: files
+select sources.source, files.*
+from dx_store.files as files
+left join dx_store.source_files as links on files.file_id = links.file_id
+left join dx_store.sources as sources on links.source_id = sources.source_id
+order by files.file_id, sources.source;
+
+-- name: settings
+select format_version, credit, max_steps from dx_store.study;
+
+-- name: sources
+with named as (
+    select source_id, count(*) as n_cases from dx_store.coverage where is_named group by source_id
+),
+
+listed as (
+    select list_id, count(*) as n_entries from dx_store.entries group by list_id
+)
+
+select
+    sources.source,
+    sources.role,
+    sources.layout,
+    coalesce(named.n_cases, 0) as n_cases,
+    coalesce(listed.n_entries, 0) as n_entries,
+    sources.has_ranks,
+    sources.has_scores,
+    sources.is_lower_better,
+    sources.absent,
+    sources.rule,
+    sources.at_least
+from dx_store.sources as sources
+left join named on sources.source_id = named.source_id
+left join listed on sources.source_id = listed.list_id
+order by sources.role, sources.source;
+
+-- name: cutoffs
+select
+    sources.source,
+    cutoffs.diagnosis,
+    case when sources.is_lower_better then 0 - cutoffs.threshold else cutoffs.threshold end
+        as threshold,
+    case when sources.is_lower_better then '<=' else '>=' end as direction,
+    cutoffs.top
+from dx_store.cutoffs as cutoffs
+inner join dx_store.sources as sources on cutoffs.source_id = sources.source_id
+order by cutoffs.diagnosis nulls first;
+
+-- name: only
+select sources.source, scopes.diagnosis
+from dx_store.scopes as scopes
+inner join dx_store.sources as sources on scopes.source_id = sources.source_id
+where scopes.kind = 'only'
+order by scopes.diagnosis;
+
+-- name: members
+select combined.source, member.source as member
+from dx_store.members as members
+inner join dx_store.sources as combined on members.source_id = combined.source_id
+inner join dx_store.sources as member on members.member_id = member.source_id
+order by member.source;

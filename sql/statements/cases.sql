@@ -1,0 +1,93 @@
+-- Case attributes: from `case_rows` through `staged_attributes` to the store.
+
+-- name: start
+create or replace temporary table staged_attributes as
+select
+    file_row,
+    case_id,
+    cast(null as text) as attribute,
+    cast(null as text) as value,
+    cast(null as text) as kind,
+    cast(null as double) as number
+from case_rows;
+
+-- name: date_readings
+select
+    bool_and(by_day is not null),
+    bool_and(by_month is not null),
+    bool_or(by_day <> by_month)
+from (
+    select to_date(cell, true) as by_day, to_date(cell, false) as by_month
+    from (select distinct {cell} as cell from cells where {cell} is not null)
+);
+
+-- name: stage
+insert into staged_attributes
+select
+    file_row,
+    case_id,
+    $name,
+    case $kind
+        when 'date' then cast(to_date({cell}, $day_first) as text)
+        -- F and f are one group.
+        when 'text' then min(trimmed({cell})) over (partition by lower(trimmed({cell})))
+        else trimmed({cell})
+    end,
+    $kind,
+    case $kind
+        when 'number' then to_number({cell})
+        when 'date' then to_date({cell}, $day_first) - date '1970-01-01'
+    end
+from case_rows
+where {cell} is not null;
+
+-- name: staged_counts
+select
+    count(distinct case_id),
+    count(distinct case_id) filter (case_id not in (select case_id from dx_store.cases)),
+    (select count(*) from dx_store.cases),
+    coalesce(list(distinct attribute order by attribute) filter (attribute is not null), [])
+from staged_attributes;
+
+-- name: delete
+create or replace temporary table replaced as
+select file_id from dx_store.files where kind = 'cases' and file = coalesce($file, file);
+delete from dx_store.attributes where file_id in (from replaced);
+delete from dx_store.files where file_id in (from replaced);
+
+-- name: store
+-- An attribute keeps the spelling it has in the study.
+insert into dx_store.attributes
+select
+    $file_id,
+    staged.file_row,
+    staged.case_id,
+    coalesce(known.attribute, staged.attribute),
+    staged.value,
+    staged.kind,
+    staged.number
+from staged_attributes as staged
+left join (select distinct attribute from dx_store.attributes) as known
+    on lower(staged.attribute) = lower(known.attribute);
+drop table staged_attributes;
+
+-- name: contradiction
+with contradicted as (
+    select case_id, attribute, [min(value), max(value)] as both_values,
+        max((file_id, file_row)) as place
+    from dx_store.attributes
+    group by case_id, attribute
+    having min(value) <> max(value)
+)
+
+select files.file, place[2], case_id, attribute, both_values
+from contradicted
+inner join dx_store.files as files on place[1] = files.file_id
+order by place
+limit 1;
+
+-- name: drop_repeats
+delete from dx_store.attributes
+where attribute is not null and rowid not in (
+    select min(rowid) from dx_store.attributes group by case_id, attribute
+);

@@ -1,0 +1,32 @@
+-- Rebuild a study around the analyst's own objects.
+
+-- name: has_own_objects
+select count(*) > 0
+from (
+    select database_name, schema_name, comment from duckdb_tables()
+    union all
+    select database_name, schema_name, comment from duckdb_views() where not internal
+    union all
+    select database_name, schema_name, comment from duckdb_functions() where not internal
+    union all
+    select database_name, schema_name, comment from duckdb_sequences()
+    union all
+    select database_name, schema_name, comment from duckdb_types() where not internal
+)
+where database_name = current_database()
+    and schema_name not in ('dx_store', 'metrics_v1')
+    and not starts_with(coalesce(comment, ''), $mark);
+
+-- name: attach
+attach {file} as dx_rebuilt (read_only);
+
+-- name: store_tables
+select table_name from duckdb_tables() where database_name = 'dx_rebuilt' and schema_name = 'dx_store';
+
+-- name: refill
+truncate dx_store.{table};
+insert into dx_store.{table} from dx_rebuilt.dx_store.{table};
+
+-- name: finish
+detach dx_rebuilt;
+checkpoint;

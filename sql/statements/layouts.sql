@@ -1,0 +1,198 @@
+-- Each layout reads `case_rows` and adds long rows to `staged`.
+
+-- name: start
+set variable sign = $sign;
+create or replace temporary table staged (
+    file_number integer default getvariable('file_number'),
+    file_row integer,
+    source text,
+    case_id text,
+    diagnosis text,
+    rank integer,
+    score double,
+    verdict boolean,
+    is_covered boolean default true
+);
+
+-- name: start_file
+set variable file_number = $number;
+set variable source_name = cast($name as text);
+-- Adding 0 turns -0 into 0.
+create or replace temporary macro to_score(cell) as getvariable('sign') * to_number(cell) + 0e0;
+
+-- name: sample
+select trimmed({cell}), source || case_id from case_rows limit 200;
+
+-- name: mixed_case
+select 1 from case_rows group by source, case_id having min({cell}) <> max({cell}) limit 1;
+
+-- name: cases_per_source
+select min(n), max(n)
+from (
+    select count(distinct case_id) as n
+    from staged
+    where file_number = getvariable('file_number')
+    group by source
+);
+
+-- name: clear_unlisted
+update typed set {cell} = null where cleaned({diagnosis}) is null;
+
+-- name: long
+insert into staged (file_row, source, case_id, diagnosis, rank, score, verdict)
+select
+    file_row, source, case_id, {diagnosis}, to_whole({rank}), to_score({score}), to_flag({verdict})
+from case_rows;
+
+-- name: long_by_order
+insert into staged (file_row, source, case_id, diagnosis, rank, score, verdict)
+select
+    file_row,
+    source,
+    case_id,
+    {diagnosis},
+    case when {diagnosis} is not null then
+        coalesce(earlier.n, 0)
+        + count({diagnosis}) over (partition by source, case_id order by file_row)
+    end,
+    to_score({score}),
+    to_flag({verdict})
+from case_rows
+left join (select source, case_id, max(rank) as n from staged group by all) as earlier
+    using (source, case_id);
+
+-- name: wide
+insert into staged (file_row, source, case_id, diagnosis, rank, score)
+select file_row, source, case_id, diagnosis, rank, to_score(score)
+from (
+    select
+        file_row,
+        source,
+        case_id,
+        unnest({diagnoses}) as diagnosis,
+        unnest(range(1, $n + 1)) as rank,
+        unnest({scores}) as score
+    from case_rows
+)
+where diagnosis is not null
+union all
+select file_row, source, case_id, null, null, null
+from case_rows
+where list_count({diagnoses}) = 0;
+
+-- name: distinct_cells
+select min(file_row) as file_row, {cell}
+from cells
+where {cell} is not null
+group by {cell}
+order by file_row;
+
+-- name: start_items
+create or replace temporary table items (file_row integer, rank integer, name text, score text);
+set variable decimal_mark = '.';
+
+-- name: add_items
+insert into items select * from given where cleaned(cast(name as text)) is not null;
+
+-- name: bad_item_score
+select file_row, score from items where not is_number(score) order by file_row limit 1;
+
+-- name: list
+insert into staged (file_row, source, case_id, diagnosis, rank, score)
+select
+    case_rows.file_row, case_rows.source, case_rows.case_id, items.name, items.rank,
+    to_score(items.score)
+from case_rows
+left join (select {cell} as cell, min(file_row) as first_row from cells group by all) as parsed
+    on case_rows.{cell} = parsed.cell
+left join items on parsed.first_row = items.file_row;
+drop table items;
+
+-- name: matrix
+insert into staged (file_row, source, case_id, diagnosis)
+select file_row, source, case_id, diagnosis
+from (
+    select file_row, source, case_id, unnest($headers) as diagnosis, unnest({cells}) as cell
+    from case_rows
+)
+where to_flag(cell)
+union all
+select file_row, source, case_id, null from case_rows;
+
+-- name: scores
+insert into staged (file_row, source, case_id, diagnosis, score)
+select file_row, source, case_id, diagnosis, to_score(cell)
+from (
+    select file_row, source, case_id, unnest($headers) as diagnosis, unnest({cells}) as cell
+    from case_rows
+)
+where cell is not null
+union all
+select file_row, source, case_id, null, null from case_rows where list_count({cells}) = 0;
+
+-- name: labels
+select
+    value,
+    to_flag(value),
+    exists (
+        from unnest(cast($positive as text[])) as named (text)
+        where lower(trimmed(text)) = lower(value)
+            or to_whole(text) = to_whole(value)
+            or (to_flag(text) = to_flag(value) and lower(value) in ('true', 'false', '0', '1'))
+    ),
+    is_unknown(value)
+from (select distinct trimmed({label}) as value from cells where {label} is not null)
+order by value;
+
+-- name: total_count
+select sum(cast(to_count({count}) as double)) from cells;
+
+-- name: repeat
+create or replace temporary view repeated_rows as
+select cast(n_before + unnest(range(1, n + 1)) as text) as case_id, * exclude (case_id)
+from (
+    select
+        *,
+        to_count({count}) as n,
+        cast(sum(n) over (partition by source order by file_row) - n as bigint) as n_before
+    from case_rows
+);
+
+-- name: repeat_named
+create or replace temporary view repeated_rows as
+select case_id || '#' || unnest(range(1, to_count({count}) + 1)) as case_id, * exclude (case_id)
+from case_rows;
+
+-- name: binary_labels
+insert into staged (file_row, source, case_id, diagnosis, is_covered)
+select
+    file_row,
+    $name,
+    case_id,
+    case when list_contains(cast($positive as text[]), trimmed({label})) then $name end,
+    {label} is not null
+from {rows};
+
+-- name: binary_scores
+insert into staged (file_row, source, case_id, diagnosis, score, is_covered)
+select
+    file_row,
+    concat_ws('/', case when $is_prefixed or $name is null then source end, $name),
+    case_id,
+    case when {score} is not null then $diagnosis end,
+    to_score({score}),
+    {score} is not null
+from {rows};
+
+-- name: hit_rank
+-- The judge's answer is unknown, so one stand-in diagnosis serves every case.
+insert into staged (file_row, source, case_id, diagnosis, rank)
+select
+    file_row,
+    source,
+    case_id,
+    case when to_whole({rank}) > 0 then '(the answer)' end,
+    case when to_whole({rank}) > 0 then to_whole({rank}) end
+from case_rows
+union all
+select min(file_row), $judge, case_id, '(the answer)', null from case_rows group by case_id;

@@ -1,0 +1,98 @@
+-- From the temporary table `staged` into the store.
+
+-- name: staged_sources
+select
+    source,
+    count(diagnosis) as n_entries,
+    count(rank) as n_ranks,
+    count(score) as n_scores,
+    count(*) filter (not is_covered) as n_blank,
+    min(score) as lowest,
+    max(score) as highest,
+    list(distinct file_number order by file_number) as file_numbers
+from staged
+group by source
+order by source;
+
+-- name: first_gap
+select file_number, file_row
+from staged
+where source = $source
+    and diagnosis is not null
+    and case $column when 'rank' then rank is null else score is null end
+order by file_number, file_row
+limit 1;
+
+-- name: disagreeing_rows
+with repeated as (
+    select source, case_id
+    from staged
+    group by source, case_id
+    having min(file_number) <> max(file_number) or min(file_row) <> max(file_row)
+),
+
+contents as (
+    select
+        source,
+        case_id,
+        (file_number, file_row) as place,
+        list_sort(list((lower(trimmed(diagnosis)), rank, score, is_covered))) as content
+    from staged
+    semi join repeated using (source, case_id)
+    group by source, case_id, file_number, file_row
+),
+
+versions as (
+    select source, case_id, min(place) as place from contents group by source, case_id, content
+)
+
+select case_id, min(place)[1], min(place)[2], max(place)[1], max(place)[2]
+from versions
+group by source, case_id
+having count(*) > 1
+order by min(place)
+limit 1;
+
+-- name: label_conflict
+select staged.file_row, staged.case_id
+from staged
+inner join dx_store.typed_entries as stored using (case_id)
+where staged.source = $source
+    and stored.source_id = $id
+    and staged.is_covered
+    and stored.is_covered
+    and (staged.diagnosis is null) <> (stored.diagnosis is null)
+order by staged.file_number, staged.file_row
+limit 1;
+
+-- name: reuse_labels
+-- A binary reference takes only the cases it lacks. The judge's rows go with each file.
+delete from staged
+where source = $source and case_id in (
+    select case_id
+    from dx_store.typed_entries
+    semi join (from dx_store.sources where layout = 'binary') using (source_id)
+    where source_id = $id and is_covered
+);
+insert into dx_store.pending select $id where exists (from staged where source = $source);
+
+-- name: store
+insert into dx_store.typed_entries
+select
+    $id,
+    cast($file_ids as integer[])[file_number],
+    file_row,
+    case_id,
+    diagnosis,
+    rank,
+    score,
+    verdict,
+    is_covered
+from staged
+where source = $source;
+insert into dx_store.source_files
+select $id, cast($file_ids as integer[])[file_number]
+from (select distinct file_number from staged where source = $source);
+
+-- name: drop_staged
+drop table staged;

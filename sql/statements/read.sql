@@ -1,0 +1,222 @@
+-- Reading a file. `typed` holds its cells as text, c0, c1... in the order of its rows, and
+-- `cells` shows them with their row numbers and with null for every blank.
+
+-- name: macros
+set variable na = cast($na as text[]);
+set variable decimal_mark = '.';
+create or replace temporary macro trimmed(cell) as case
+    -- Most cells start and end in a plain character, and skip the slow pattern.
+    when cell >= '!' and cell < '~' and unicode(right(cell, 1)) between 33 and 126 then cell
+    else nullif(regexp_replace(cell, '^[\s\pZ\pC]+|[\s\pZ\pC]+$', '', 'g'), '')
+end;
+create or replace temporary macro cleaned(cell) as case
+    when len(getvariable('na')) > 0 and list_contains(getvariable('na'), lower(trimmed(cell)))
+        then null
+    when cell >= '!' and cell < '~' then cell
+    when trimmed(cell) is not null then cell
+end;
+create or replace temporary macro is_unknown(cell) as lower(trimmed(cell)) in (
+    'na', 'n/a', 'nan', 'null', 'none', 'nil', 'unknown', 'missing', '#n/a', '<na>', '?', '-', '.'
+);
+create or replace temporary macro with_point(digits) as case
+    when getvariable('decimal_mark') = '.'
+        and regexp_full_match(digits, '[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?')
+        then replace(digits, ',', '')
+    when getvariable('decimal_mark') = ','
+        and regexp_full_match(digits, '[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?')
+        then replace(replace(digits, '.', ''), ',', '.')
+    else replace(digits, ',', '.')
+end;
+create or replace temporary macro plain_number(cell) as
+    nullif(try_cast(cell as double), cast('nan' as double));
+-- 7% is read as 7e-2, which is exactly the number that 0.07 is.
+create or replace temporary macro to_number(cell) as coalesce(
+    case when getvariable('decimal_mark') = '.' then plain_number(cell) end,
+    plain_number(
+        with_point(regexp_replace(
+            replace(trimmed(cell), '−', '-'), '[\pZ''’](\d{3})|\pZ*%$', '\1', 'g'
+        )) || case when ends_with(trimmed(cell), '%') then 'e-2' else '' end
+    )
+);
+create or replace temporary macro to_whole(cell) as coalesce(
+    case when not contains(cell, '.') and not contains(lower(cell), 'e')
+        then try_cast(cell as bigint)
+    end,
+    try_cast(regexp_extract(trimmed(cell), '^([-+]?\d+)(?:[.,]0{1,2}|\.0*)?$', 1) as bigint)
+);
+create or replace temporary macro to_flag(cell) as case
+    when cell = '0' then false
+    when cell = '1' then true
+    when lower(trimmed(cell)) in ('true', 'yes', 't', 'y') or to_whole(cell) = 1 then true
+    when lower(trimmed(cell)) in ('false', 'no', 'f', 'n') or to_whole(cell) = 0 then false
+end;
+create or replace temporary macro to_count(cell) as coalesce(
+    case when regexp_full_match(trimmed(cell), '[1-9]\d{0,2}([,\pZ]\d{3})+')
+        then try_cast(regexp_replace(cell, '\D', '', 'g') as bigint)
+    end,
+    -- 1.000 is one in English and a thousand in German.
+    case when not regexp_matches(cell, '\.\d{3}\s*$') then to_whole(cell) end
+);
+create or replace temporary macro to_date(cell, day_first) as cast(coalesce(
+    case when regexp_matches(cell, '^\s*\d{4}\D') then coalesce(
+        try_cast(left(trimmed(cell), 10) as date), try_strptime(trimmed(cell), ['%Y.%m.%d', '%Y-%m'])
+    ) end,
+    try_strptime(
+        regexp_replace(regexp_replace(trimmed(cell), '\s+\d+:.*$', ''), '[-./, ]+', ' ', 'g'),
+        ['%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y']
+    ),
+    case
+        when day_first then try_strptime(
+            regexp_replace(regexp_replace(trimmed(cell), '\s+\d+:.*$', ''), '[-./]', ' ', 'g'),
+            ['%d %m %y', '%d %m %Y']
+        )
+        else try_strptime(
+            regexp_replace(regexp_replace(trimmed(cell), '\s+\d+:.*$', ''), '[-./]', ' ', 'g'),
+            ['%m %d %y', '%m %d %Y']
+        )
+    end
+) as date);
+create or replace temporary macro is_filled(cell) as cell is not null;
+create or replace temporary macro is_plain_number(cell) as
+    cell is null or plain_number(cell) is not null;
+create or replace temporary macro is_number(cell) as cell is null or to_number(cell) is not null;
+create or replace temporary macro is_flag(cell) as cell is null or to_flag(cell) is not null;
+create or replace temporary macro is_rank(cell) as
+    cell is null or to_whole(cell) between 1 and 1000000;
+create or replace temporary macro is_hit_rank(cell) as
+    cell is null or to_whole(cell) between -1 and 1000000;
+create or replace temporary macro is_count(cell) as to_count(cell) >= 0;
+create or replace temporary macro plain_text(cell) as cast(cell as text);
+create or replace temporary macro nested_text(cell) as cast(to_json(cell) as text);
+-- A column of whole numbers with a gap arrives as floats.
+create or replace temporary macro float_text(cell) as
+    regexp_replace(cast(cell as text), '\.0$', '');
+
+-- name: set_decimal
+set variable decimal_mark = $mark;
+
+-- name: csv
+set variable first_row = $first_row;
+create or replace temporary table typed as
+from read_csv(
+    $path,
+    columns = $columns,
+    delim = $delimiter,
+    header = $has_header,
+    auto_detect = false,
+    quote = '"',
+    escape = '"',
+    new_line = '\n',
+    comment = '',
+    compression = 'none',
+    hive_partitioning = false,
+    strict_mode = true
+);
+
+-- name: describe_parquet
+describe from read_parquet($path, hive_partitioning = false);
+
+-- name: parquet
+set variable first_row = 1;
+create or replace temporary table typed as
+select {cells} from read_parquet($path, hive_partitioning = false);
+
+-- name: describe_frame
+describe from given;
+
+-- name: frame
+set variable first_row = 1;
+create or replace temporary table typed as select {cells} from given;
+
+-- name: checksum
+select bit_xor(md5_number(rowid || cast(to_json(typed) as text))) from typed;
+
+-- name: survey
+-- Joined exports repeat their header.
+delete from typed
+where case
+    when len($headers) > 1 and {last} is not distinct from $headers[-1]
+        then list_transform([{cells}], lambda cell: trimmed(cell)) is not distinct from $headers
+    else false
+end;
+create or replace temporary view cells as
+select cast(rowid + getvariable('first_row') as integer) as file_row, {cleaned} from typed;
+select
+    min(rowid + getvariable('first_row')) filter (greatest({lengths}) > $most),
+    count(*) filter (coalesce({cells}) is not null)
+from typed;
+
+-- name: drop_failing
+delete from typed
+where coalesce({cells}) is not null and rowid + getvariable('first_row') in (
+    select file_row from cells where {condition} is not true
+);
+
+-- name: drop_blank_rows
+create or replace temporary table blank_rows as
+select rowid as id
+from typed
+where case when {first} >= '!' and {first} < '~' then false else trimmed(concat({cells})) is null end;
+delete from typed
+where rowid in (from blank_rows) and (
+    not $keep_inner or rowid > (select max(rowid) from typed where rowid not in (from blank_rows))
+);
+select count(*) from typed where rowid in (from blank_rows);
+
+-- name: name_rows
+create or replace temporary view case_rows as
+select concat_ws('/', getvariable('source_name'), {names}) as source, trimmed({case}) as case_id, *
+from cells;
+
+-- name: number_rows
+create or replace temporary view case_rows as
+select source, cast(row_number() over (partition by source order by file_row) as text) as case_id,
+    * exclude (source)
+from (select concat_ws('/', getvariable('source_name'), {names}) as source, * from cells);
+
+-- name: values
+select trimmed({cell}) as value
+from cells
+where {cell} is not null
+group by value
+order by count(*) desc, value
+limit $most;
+
+-- name: first_fault
+select file_row, 1, {cell} from cells where {test}({cell}) is not true order by file_row limit 1;
+
+-- name: first_fault_of
+select file_row, place, cell
+from (
+    select file_row, generate_subscripts(all_cells, 1) as place, unnest(all_cells) as cell
+    from (select file_row, {cells} as all_cells from cells)
+)
+where {test}(cell) is not true
+order by file_row, place
+limit 1;
+
+-- name: number_styles
+with numbers as (
+    select
+        file_row,
+        cell,
+        rtrim(trimmed(cell), ' %') as digits,
+        regexp_full_match(digits, '[-+]?[1-9]\d{0,2}[.,]\d{3}') as is_unclear
+    from (select file_row, unnest({cells}) as cell from cells)
+    where cell is not null
+)
+
+select
+    min((file_row, cell)) filter (is_unclear and contains(digits, ',')),
+    count(*) filter (
+        not is_unclear and regexp_full_match(digits, '[^,]*\d,[\deE+-]*|.*\d\.\d{3}\.\d{3}')
+    ) > 0,
+    count(*) filter (
+        not is_unclear and regexp_full_match(digits, '[^.]*\.[\deE+-]*|.*\d,\d{3},\d{3}')
+    ) > 0,
+    min((file_row, cell)) filter (contains(cell, '%')),
+    min((file_row, cell)) filter (not contains(cell, '%') and abs(to_number(cell)) > 1)
+from numbers;
+
+-- name: finish
+drop table typed;

@@ -1,0 +1,37 @@
+-- What the statistics fetch.
+
+-- name: last_key
+select coalesce(max(case_key), 0) as case_key from dx_store.cases;
+
+-- name: cases
+select cases.case_key
+from dx_store.pair_cases as scored
+inner join dx_store.cases as cases on scored.case_key = cases.case_key
+where scored.pair_id = $pair_id
+order by cases.case_id;
+
+-- name: clusters
+select cases.case_key, dense_rank() over (order by attributes.value) as cluster
+from dx_store.attributes as attributes
+inner join dx_store.cases as cases on attributes.case_id = cases.case_id
+where attributes.attribute = $attribute;
+
+-- name: case_scores
+select
+    case_key, has_reference, has_primary, comprehensiveness, relevance, relevance_with_empty,
+    reciprocal_rank, first_match_rank, primary_match_rank
+from dx_store.case_scores
+where pair_id = $pair_id;
+
+-- name: entries
+select
+    case_key,
+    diagnosis_id,
+    coalesce(case when not $by_rank then score end, -rank) as level,
+    is_usual,
+    is_reference
+from dx_store.judged
+where pair_id = $pair_id;
+
+-- name: cannot_miss
+select diagnosis_id from dx_store.diagnoses where is_cannot_miss;

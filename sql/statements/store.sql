@@ -1,0 +1,69 @@
+-- The study's file, format and provenance.
+
+-- name: database_path
+select path from duckdb_databases() where database_name = current_database();
+
+-- name: configure
+set enable_progress_bar = false;
+
+-- name: limit_memory
+set memory_limit = $limit;
+
+-- name: contents
+select
+    count(*),
+    count(*) filter (table_schema = 'dx_store' and table_name = 'study') > 0,
+    count(*) filter (table_schema = 'metrics_v1' and table_name = 'snapshot') > 0
+from (
+    select database_name, schema_name as table_schema, table_name from duckdb_tables()
+    union all
+    select database_name, schema_name, view_name from duckdb_views() where not internal
+)
+where database_name = current_database();
+
+-- name: format_version
+select format_version from dx_store.study;
+
+-- name: set_format_version
+update dx_store.study set format_version = $version;
+
+-- name: touch_all
+insert into dx_store.pending select source_id from dx_store.sources;
+
+-- name: drop_view
+drop view if exists {view}
+
+-- name: alias_view
+create or replace view main.{name} as select {columns} from {view}
+
+-- name: analysts_objects
+select lower(table_name) from duckdb_tables()
+where database_name = current_database() and schema_name = 'main'
+union all
+select lower(view_name) from duckdb_views()
+where database_name = current_database()
+    and schema_name = 'main'
+    and not internal
+    and not starts_with(coalesce(comment, ''), $mark);
+
+-- name: add_file
+insert into dx_store.files
+select
+    coalesce(max(file_id), 0) + 1,
+    $kind,
+    $file,
+    $digest,
+    $n_rows,
+    $n_filtered,
+    $n_by_order,
+    $options,
+    make_timestamp(epoch_us(now()))
+from dx_store.files
+returning file_id;
+
+-- name: case_files
+select min(file), n_by_order
+from dx_store.files
+where kind in ('entries', 'cases')
+group by n_by_order
+order by n_by_order nulls last;

@@ -1,0 +1,69 @@
+-- The rows of the views for some pairs. A null $source or $reference stands for all.
+
+-- name: summary
+select *
+from metrics_v1.summary
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference)
+order by reference, source;
+
+-- name: auc
+select
+    source, reference, basis, auc, observed_share, macro_auc, listed_average_precision,
+    macro_average_precision
+from metrics_v1.auc
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference);
+
+-- name: diagnoses
+select *
+from metrics_v1.diagnosis_metrics
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference)
+order by reference, source, lower(diagnosis), diagnosis;
+
+-- name: diagnosis_auc
+select source, reference, diagnosis, auc, average_precision, se_hanley_mcneil, se_delong
+from metrics_v1.diagnosis_auc
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference);
+
+-- name: agreement
+select *
+from metrics_v1.agreement
+where source = $a and reference = $b
+order by lower(diagnosis), diagnosis;
+
+-- name: rank_sweep
+select *
+from metrics_v1.rank_sweep
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference);
+
+-- name: threshold_sweep
+select *
+from metrics_v1.threshold_sweep
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference);
+
+-- name: diagnosis_sweep
+select *
+from metrics_v1.diagnosis_sweep
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference)
+    and diagnosis = $diagnosis;
+
+-- name: thinned
+-- The last point in each square of the ROC plane.
+select *
+from (
+    select
+        *,
+        row_number() over (
+            partition by
+                source, reference, floor(sensitivity / $resolution), floor(specificity / $resolution)
+            order by threshold
+        ) as place
+    from ({sweep}) as sweep
+) as placed
+where place = 1;

@@ -1,0 +1,27 @@
+-- The rates of each diagnosis's two-by-two table.
+-- Grain: one row per pair and diagnosis.
+create view dx_store.diagnosis_rates as
+select
+    pair_id as pair_id,
+    diagnosis_id as diagnosis_id,
+    source as source,
+    reference as reference,
+    n_cases as n_cases,
+    n_test as n_test,
+    n_reference as n_reference,
+    n_negative as n_negative,
+    tp as tp,
+    fp as fp,
+    fn as fn,
+    tn as tn,
+    cast(tp as double) / nullif(n_reference, 0) as sensitivity,
+    cast(tn as double) / nullif(n_negative, 0) as specificity,
+    cast(tp as double) / nullif(n_test, 0) as ppv,
+    cast(tn as double) / nullif(tn + fn, 0) as npv,
+    cast(tp + tn as double) / nullif(n_cases, 0) as accuracy,
+    cast(2 * tp as double) / nullif(2 * tp + fp + fn, 0) as f1,
+    cast(n_reference as double) / nullif(n_cases, 0) as prevalence,
+    cast(greatest(n_reference, n_negative) as double) / nullif(n_cases, 0) as no_skill_accuracy
+from dx_store.diagnosis_counts;
+
+comment on view dx_store.diagnosis_rates is 'Private: the rates of each pair and diagnosis.';

@@ -1,0 +1,65 @@
+-- The weighted means at every level, with no level-by-row join.
+-- 1 - specificity = sum(n_test * fp / n_negative) / sum(n_test), over diagnoses with a
+-- negative case. Each level moves both sums by a step, and the steps are added up.
+-- Grain: one row per pair, kind of walk and distinct level.
+create view dx_store.pooled_walk as
+with steps as (
+    select
+        walk.pair_id,
+        walk.by_rank,
+        walk.level,
+        cast(sum(walk.new_tp) as bigint) as new_tp,
+        cast(sum(walk.new_fp) as bigint) as new_fp,
+        cast(
+            sum(case when counts.n_negative > 0 then walk.new_tp + walk.new_fp else 0 end) as bigint
+        ) as new_weight,
+        fsum(
+            cast(
+                (walk.tp + walk.fp) * walk.fp
+                - (walk.tp + walk.fp - walk.new_tp - walk.new_fp) * (walk.fp - walk.new_fp)
+                as double
+            ) / greatest(counts.n_negative, 1)
+        ) as new_false_alarms
+    from dx_store.walk as walk
+    inner join dx_store.diagnosis_counts as counts
+        on walk.pair_id = counts.pair_id and walk.diagnosis_id = counts.diagnosis_id
+    group by walk.pair_id, walk.by_rank, walk.level
+),
+
+totals as (
+    select
+        pair_id,
+        by_rank,
+        level,
+        new_tp,
+        cast(sum(new_tp) over down as bigint) as tp,
+        cast(sum(new_fp) over down as bigint) as fp,
+        cast(sum(new_weight) over down as bigint) as weight,
+        sum(new_false_alarms) over down as false_alarms
+    from steps
+    window down as (partition by pair_id, by_rank order by level desc rows unbounded preceding)
+),
+
+positives as (
+    select pair_id, cast(sum(n_reference) as bigint) as n_reference
+    from dx_store.diagnosis_counts
+    group by pair_id
+)
+
+select
+    totals.pair_id as pair_id,
+    totals.by_rank as by_rank,
+    totals.level as level,
+    totals.new_tp as new_tp,
+    totals.tp as tp,
+    totals.fp as fp,
+    positives.n_reference - totals.tp as fn,
+    cast(totals.tp as double) / nullif(positives.n_reference, 0) as sensitivity,
+    case
+        when totals.weight > 0 then greatest(1 - totals.false_alarms / totals.weight, 0)
+    end as specificity,
+    cast(totals.tp as double) / (totals.tp + totals.fp) as ppv
+from totals
+inner join positives on totals.pair_id = positives.pair_id;
+
+comment on view dx_store.pooled_walk is 'Private: the weighted means at every level.';

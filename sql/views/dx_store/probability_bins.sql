@@ -1,0 +1,44 @@
+-- Scores that are probabilities, by whole percent. An unlisted diagnosis has probability 0.
+-- Grain: one row per pair, diagnosis and percent that occurs.
+create view dx_store.probability_bins as
+with rough as (
+    select
+        judged.pair_id,
+        judged.diagnosis_id,
+        judged.is_reference,
+        coalesce(judged.score, 0) as score,
+        cast(floor(coalesce(judged.score, 0) * 100 + 0.5) as integer) as nearest
+    from dx_store.judged as judged
+    inner join dx_store.pairs as pairs on judged.pair_id = pairs.pair_id
+    where pairs.has_probabilities
+),
+
+cells as (
+    select
+        pair_id,
+        diagnosis_id,
+        -- floor(0.29 * 100) is 28, so the edge is checked by division.
+        case when cast(nearest as double) / 100 > score then nearest - 1 else nearest end as pct,
+        1 as n_cases,
+        case when is_reference then 1 else 0 end as n_positive,
+        score
+    from rough
+    union all
+    select counts.pair_id, counts.diagnosis_id, 0, counts.n_cases - counts.n_judged, 0, 0
+    from dx_store.diagnosis_counts as counts
+    inner join dx_store.pairs as pairs on counts.pair_id = pairs.pair_id
+    where pairs.has_probabilities and counts.n_cases > counts.n_judged
+)
+
+select
+    pair_id as pair_id,
+    diagnosis_id as diagnosis_id,
+    pct as pct,
+    cast(sum(n_cases) as bigint) as n_cases,
+    cast(sum(n_positive) as bigint) as n_positive,
+    fsum(score) as total_score,
+    fsum(power(score - n_positive, 2)) as total_squared_error
+from cells
+group by pair_id, diagnosis_id, pct;
+
+comment on view dx_store.probability_bins is 'Private: probabilities by whole percent.';

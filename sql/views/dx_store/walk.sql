@@ -1,0 +1,42 @@
+-- The walk down each diagnosis's entries, from the most likely, that every sweep shares.
+-- A level is a score or a negated rank. The walk by_rank ignores scores; the other one
+-- uses ranks only where there are no scores.
+-- Grain: one row per pair, kind of walk, diagnosis and distinct level.
+create view dx_store.walk as
+with placed as (
+    select pair_id, false as by_rank, diagnosis_id, coalesce(score, -rank) as level, is_reference
+    from dx_store.judged
+    where coalesce(score, rank) is not null
+    union all
+    select pair_id, true as by_rank, diagnosis_id, cast(-rank as double) as level, is_reference
+    from dx_store.judged
+    where rank is not null
+),
+
+levels as (
+    select
+        pair_id,
+        by_rank,
+        diagnosis_id,
+        level,
+        count(case when is_reference then 1 end) as new_tp,
+        count(case when not is_reference then 1 end) as new_fp
+    from placed
+    group by pair_id, by_rank, diagnosis_id, level
+)
+
+select
+    pair_id as pair_id,
+    by_rank as by_rank,
+    diagnosis_id as diagnosis_id,
+    level as level,
+    new_tp as new_tp,
+    new_fp as new_fp,
+    cast(sum(new_tp) over down as bigint) as tp,
+    cast(sum(new_fp) over down as bigint) as fp
+from levels
+window down as (
+    partition by pair_id, by_rank, diagnosis_id order by level desc rows unbounded preceding
+);
+
+comment on view dx_store.walk is 'Private: running counts down the levels of each diagnosis.';

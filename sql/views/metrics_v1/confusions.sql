@@ -1,0 +1,46 @@
+-- What a source says instead: the wrong diagnoses in the cases where it misses one.
+-- Grain: one row per pair, missed diagnosis and wrong diagnosis (null: nothing wrong was said).
+create view metrics_v1.confusions as
+with wrong as (
+    select pair_id, case_key, diagnosis_id, rank
+    from dx_store.judged
+    where is_usual and not is_reference
+),
+
+counts as (
+    select
+        missed.pair_id,
+        missed.diagnosis_id,
+        wrong.diagnosis_id as wrong_id,
+        count(*) as n_cases,
+        avg(cast(wrong.rank as double)) as mean_rank
+    from dx_store.judged as missed
+    left join wrong on missed.pair_id = wrong.pair_id and missed.case_key = wrong.case_key
+    where missed.is_reference and not missed.is_usual
+    group by missed.pair_id, missed.diagnosis_id, wrong.diagnosis_id
+)
+
+select
+    totals.source as source,
+    totals.reference as reference,
+    missed.diagnosis as diagnosis,
+    said.diagnosis as said_instead,
+    counts.n_cases as n_cases,
+    totals.fn as n_missed,
+    cast(counts.n_cases as double) / totals.fn as share,
+    counts.mean_rank as mean_rank
+from counts
+inner join dx_store.diagnosis_counts as totals
+    on counts.pair_id = totals.pair_id and counts.diagnosis_id = totals.diagnosis_id
+inner join dx_store.diagnoses as missed on counts.diagnosis_id = missed.diagnosis_id
+left join dx_store.diagnoses as said on counts.wrong_id = said.diagnosis_id
+where totals.fn > 0;
+
+comment on view metrics_v1.confusions is
+    'One row per missed diagnosis and wrong diagnosis that the same cases were given.';
+comment on column metrics_v1.confusions.said_instead is
+    'A wrong diagnosis in the usual output; null for the misses that have none.';
+comment on column metrics_v1.confusions.n_cases is 'Cases that miss the one and list the other.';
+comment on column metrics_v1.confusions.n_missed is 'Cases that miss the diagnosis.';
+comment on column metrics_v1.confusions.share is 'n_cases / n_missed.';
+comment on column metrics_v1.confusions.mean_rank is 'Mean rank of said_instead in those cases.';

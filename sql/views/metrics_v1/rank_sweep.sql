@@ -1,0 +1,91 @@
+-- Every measure with the whole lists cut to their first k positions.
+-- Grain: one row per ranked pair and k: 1 to 20, and each larger rank that occurs.
+create view metrics_v1.rank_sweep as
+with denominators as (
+    select
+        pair_id,
+        cast(sum(n_reference) as bigint) as n_reference,
+        cast(nullif(count(case when n_reference > 0 then 1 end), 0) as double) as n_with_reference,
+        count(case when n_primary > 0 then 1 end) as n_with_primary
+    from dx_store.case_counts
+    group by pair_id
+),
+
+running as (
+    select
+        cuts.pair_id,
+        cuts.k,
+        -- A k that no list has repeats the last rank that occurs.
+        max(steps.rank) over down as last_rank,
+        cast(sum(coalesce(steps.new_answered, 0)) over down as bigint) as n_answered,
+        cast(sum(coalesce(steps.new_hits, 0)) over down as bigint) as n_hits,
+        cast(sum(coalesce(steps.new_primary_hits, 0)) over down as bigint) as n_primary_hits,
+        sum(coalesce(steps.new_comprehensiveness, 0)) over down as total_comprehensiveness,
+        sum(coalesce(steps.new_relevance, 0)) over down as total_relevance
+    from dx_store.rank_cuts as cuts
+    left join dx_store.rank_steps as steps on cuts.pair_id = steps.pair_id and cuts.k = steps.rank
+    window down as (partition by cuts.pair_id order by cuts.k rows unbounded preceding)
+),
+
+pooled as (
+    select pair_id, level, tp, fp, specificity, ppv from dx_store.pooled_walk where by_rank
+),
+
+joined as (
+    select
+        pairs.source,
+        pairs.reference,
+        pairs.n_cases,
+        pairs.has_lists,
+        running.*,
+        denominators.n_reference,
+        denominators.n_with_reference,
+        denominators.n_with_primary,
+        case when pairs.has_lists then coalesce(pooled.tp, 0) end as tp,
+        case when pairs.has_lists then coalesce(pooled.fp, 0) end as fp,
+        pooled.specificity,
+        pooled.ppv,
+        coalesce(gains.total_ndcg, 0) as total_ndcg
+    from running
+    inner join dx_store.pairs as pairs on running.pair_id = pairs.pair_id
+    inner join denominators on running.pair_id = denominators.pair_id
+    left join pooled on running.pair_id = pooled.pair_id and -running.last_rank = pooled.level
+    left join dx_store.rank_gains as gains on running.pair_id = gains.pair_id and running.k = gains.k
+)
+
+select
+    source as source,
+    reference as reference,
+    k as k,
+    cast(tp as double) / nullif(n_reference, 0) as sensitivity,
+    case when tp + fp = 0 then 1 else specificity end as specificity,
+    ppv as ppv,
+    tp as tp,
+    fp as fp,
+    n_reference - tp as fn,
+    cast(tp + fp as double) / n_cases as mean_list_length,
+    case
+        when has_lists then least(total_comprehensiveness, n_with_reference) / n_with_reference
+    end as comprehensiveness,
+    case
+        when has_lists then least(greatest(total_relevance, 0), n_answered) / nullif(n_answered, 0)
+    end as relevance,
+    n_hits / n_with_reference as hit_rate,
+    case
+        when n_with_primary = n_with_reference then n_primary_hits / n_with_reference
+    end as primary_hit_rate,
+    least(total_ndcg, n_with_reference) / n_with_reference as ndcg,
+    n_hits as n_hits,
+    cast(coalesce(n_with_reference, 0) as bigint) as n_with_reference
+from joined;
+
+comment on view metrics_v1.rank_sweep is
+    'One row per k (1 to 20, and each larger rank that occurs): the whole lists cut to k.';
+comment on column metrics_v1.rank_sweep.k is 'Entries count if their rank is at most this.';
+comment on column metrics_v1.rank_sweep.hit_rate is 'Top-k accuracy: n_hits / n_with_reference.';
+comment on column metrics_v1.rank_sweep.primary_hit_rate is
+    'Share of those cases whose best-ranked reference diagnosis is within k; null if an unranked reference gives a case several.';
+comment on column metrics_v1.rank_sweep.ndcg is
+    'Mean normalised discounted cumulative gain at k over those cases, with binary gain.';
+comment on column metrics_v1.rank_sweep.n_hits is 'Cases with a match within k.';
+comment on column metrics_v1.rank_sweep.n_with_reference is 'Cases with a reference diagnosis.';
