@@ -218,7 +218,7 @@ class Study(Analysis):
         from dxduck.share.publish import publish
 
         with self.reading() as database:
-            return publish(self, database, Path(output), parquet, cases, cluster, seed)
+            return publish(database, Path(output), parquet, cases, cluster, seed)
 
     def export(self, folder: FilePath, *, dialect: str, schema_only: bool = False) -> pd.DataFrame:
         """Write the tables and views for PostgreSQL or Spark, and return the files written."""

@@ -20,10 +20,16 @@ _KEYS = ["source", "reference"]
 _RATES = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
 
 
-def summary(selection: Selection, intervals: "Intervals | None") -> pd.DataFrame:
-    rows = selection.rows("tables.summary").merge(selection.rows("tables.auc"), "left", _KEYS)
+def summary(
+    selection: Selection, intervals: "Intervals | None", has_areas: bool = True
+) -> pd.DataFrame:
+    rows = selection.rows("tables.summary")
+    if has_areas:
+        rows = rows.merge(selection.rows("tables.auc"), "left", _KEYS)
     is_single = rows["n_diagnoses"] == 1
-    if is_single.any():  # a classifier: the means over its one diagnosis are its plain rates
+    if (
+        has_areas and is_single.any()
+    ):  # a classifier: the means over its one diagnosis are its plain rates
         tn = rows["n_cases"] - rows["tp"] - rows["fp"] - rows["fn"]
         plain = {m: rows[f"macro_{m}"] for m in ("npv", "accuracy", "f1", "average_precision")}
         plain |= {
@@ -33,7 +39,7 @@ def summary(selection: Selection, intervals: "Intervals | None") -> pd.DataFrame
         }
         for name, values in plain.items():
             rows[name] = values.where(is_single, rows.get(name))
-    return _per_pair(selection, rows, intervals.of_summary) if intervals else rows
+    return per_pair(selection, rows, intervals.of_summary) if intervals else rows
 
 
 def diagnoses(
@@ -44,7 +50,7 @@ def diagnoses(
     rows = rows.merge(selection.rows("tables.diagnosis_auc"), "left", [*_KEYS, "diagnosis"])
     if names:
         rows = rows[rows["diagnosis"].isin(names)].reset_index(drop=True)
-    return _per_pair(selection, rows, intervals.of_diagnoses) if intervals else rows
+    return per_pair(selection, rows, intervals.of_diagnoses) if intervals else rows
 
 
 def diagnosis_names(selection: Selection, typed: Sequence[str]) -> list[str]:
@@ -121,7 +127,7 @@ def curve(
         ignore_index=True,
     )
     if intervals:
-        rows = _per_pair(selection, rows, intervals.of_curve)
+        rows = per_pair(selection, rows, intervals.of_curve)
     if "threshold" in rows:  # back to the user's own scale
         is_negated = rows["source"].isin([p.source for p in selection.pairs if p.is_lower_better])
         rows["threshold"] = rows["threshold"].mask(is_negated, 0 - rows["threshold"])
@@ -162,11 +168,12 @@ def by_group(
     return with_gaps(rows) if "n_cases" in rows else rows
 
 
-def _per_pair(
+def per_pair(
     selection: Selection,
     rows: pd.DataFrame,
     extend: Callable[[Engine, Pair, pd.DataFrame], pd.DataFrame],
 ) -> pd.DataFrame:
+    """Extend each pair's rows."""
     pairs = {(pair.source, pair.reference): pair for pair in selection.pairs}
     parts = [
         extend(selection.engine, pairs[key], part) for key, part in rows.groupby(_KEYS, sort=False)

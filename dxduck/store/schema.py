@@ -1,6 +1,10 @@
 """Create a study's tables and views, or migrate those of an older format."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+import duckdb
 
 from dxduck.database import Database
 from dxduck.messages import DxduckError, log
@@ -39,6 +43,15 @@ def upgrade(database: Database, version: int) -> None:
     database.run("store.touch_all")
     if version:
         log.info("Migrating the study from format %d to %d.", version, len(MIGRATIONS))
+
+
+@contextmanager
+def empty_study() -> Iterator[Database]:
+    """Yield the newest schema in memory, with no rows."""
+    with duckdb.connect() as connection:
+        database = Database(connection)
+        upgrade(database, 0)
+        yield database
 
 
 def _create_views(database: Database) -> None:

@@ -14,17 +14,21 @@ from dxduck.resources import SQL
 
 
 @dataclass(frozen=True)
-class View:
+class Relation:
     schema: str
     name: str
-    text: str
-    query: exp.Query
     comment: str
     column_comments: dict[str, str]
 
     @property
     def full_name(self) -> str:
         return f"{self.schema}.{self.name}"
+
+
+@dataclass(frozen=True)
+class View(Relation):
+    text: str
+    query: exp.Query
 
     @property
     def is_public(self) -> bool:
@@ -52,7 +56,9 @@ def tables_read(query: exp.Expr) -> set[str]:
     }
 
 
-def comment_statements(view: View, target: str, kind: str = "view", prefix: str = "") -> list[str]:
+def comment_statements(
+    view: Relation, target: str, kind: str = "view", prefix: str = ""
+) -> list[str]:
     """Return the statements that put a view's comments on `target`, a view or a table."""
 
     def literal(text: str) -> str:

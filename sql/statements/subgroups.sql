@@ -1,7 +1,10 @@
 -- Subgroups. The last three blocks stand in for the tables of their names under the views.
 
 -- name: attributes
-select attribute, case when min(kind) = max(kind) then min(kind) else 'text' end as kind
+select
+    attribute,
+    case when min(kind) = max(kind) then min(kind) else 'text' end as kind,
+    count(distinct value) as n_values
 from dx_store.attributes
 where attribute is not null
 group by attribute

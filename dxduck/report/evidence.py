@@ -1,0 +1,168 @@
+"""The results that a report shows for one reference, each computed once and only if needed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from dxduck.analysis import notices, tables
+from dxduck.analysis.compare import NotComparableError, Question, compare
+from dxduck.analysis.intervals import Intervals
+from dxduck.analysis.selection import Pair, Selection, pair_diagnoses
+from dxduck.analysis.subgroups import find_attribute
+from dxduck.engine import Engine
+from dxduck.messages import DxduckError
+from dxduck.report.options import ReportOptions
+from dxduck.stats import Inference, holm
+
+ENOUGH_CASES = 10
+MOST_PANELS = 12
+_RESOLUTION = 0.002  # finer than a printed line
+_MOST_FOR_ALL_PAIRS = 5
+_MOST_ATTRIBUTES, _MOST_VALUES = 4, 8
+
+
+class Evidence:
+    def __init__(self, engine: Engine, pairs: Sequence[Pair], options: ReportOptions) -> None:
+        self.engine, self.pairs, self.options = engine, list(pairs), options
+        self.reference: str = pairs[0].reference
+        self.sources: list[str] = [pair.source for pair in pairs]
+        self.selection = Selection(engine, self.pairs, list(options.source), self.reference)
+        self.inference = Inference(options.level, seed=options.seed)
+        self._sweeps: dict[str | None, pd.DataFrame] = {}
+
+    @cached_property
+    def diagnosis(self) -> str | None:
+        """The diagnosis asked for, or the only one of a classifier's study."""
+        if self.options.diagnosis is not None:
+            return tables.diagnosis_names(self.selection, [self.options.diagnosis])[0]
+        names = {
+            name for pair in self.pairs for name in pair_diagnoses(self.engine, [pair]).values()
+        }
+        return names.pop() if len(names) == 1 else None
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        return tables.summary(self.selection, None)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        intervals = Intervals(self.inference, self.options.cluster)
+        return tables.per_pair(self.selection, self.estimates, intervals.of_summary)
+
+    @cached_property
+    def diagnoses(self) -> pd.DataFrame:
+        return tables.diagnoses(self.selection, None)
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame:
+        return tables.curve(self.selection, None, "rank", None, None)
+
+    @cached_property
+    def top_k(self) -> pd.DataFrame:
+        return self.selection.rows("report.top_k")
+
+    def sweep(self, diagnosis: str | None) -> pd.DataFrame:
+        """Return the weighted curve or a diagnosis's, thinned for drawing."""
+        if diagnosis not in self._sweeps:
+            rows = tables.curve(self.selection, None, "score", diagnosis, _RESOLUTION)
+            self._sweeps[diagnosis] = rows
+        return self._sweeps[diagnosis]
+
+    def view(self, name: str) -> pd.DataFrame:
+        return self.selection.rows(f"report.{name}", diagnosis=self.diagnosis)
+
+    @cached_property
+    def common_diagnoses(self) -> list[str]:
+        """The commonest diagnoses that have enough cases of both kinds for a curve of their own."""
+        scored = [pair.source for pair in self.pairs if pair.has_scores]
+        rows = self.diagnoses[self.diagnoses["source"].isin(scored)]
+        fewer = rows["n_reference"].clip(upper=rows["n_cases"] - rows["n_reference"])
+        rows = rows[fewer >= ENOUGH_CASES].sort_values(
+            "n_reference", ascending=False, kind="stable"
+        )
+        return list(rows["diagnosis"].unique()[:MOST_PANELS])
+
+    @cached_property
+    def missed(self) -> pd.DataFrame:
+        return self.selection.rows("report.missed")
+
+    @cached_property
+    def headline(self) -> str:
+        """The measure that the findings lead with: one that as many sources as possible have."""
+        choices = ["auc", "f1"] if self.diagnosis else ["sensitivity", "top1"]
+        if not self.diagnosis and self.estimates["top1"].notna().all():
+            choices.reverse()
+        return max(choices, key=lambda metric: self.estimates[metric].count())
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        rows = self.estimates.sort_values(self.headline, ascending=False, kind="stable")
+        return list(rows["source"])
+
+    @property
+    def tests_all_pairs(self) -> bool:
+        return len(self.pairs) <= _MOST_FOR_ALL_PAIRS
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """Every two sources or, of many, the first against each; Holm's correction over all."""
+        ordered = sorted(self.pairs, key=lambda pair: self.ranking.index(pair.source))
+        twos = list(combinations(ordered, 2))[: None if self.tests_all_pairs else len(ordered) - 1]
+        parts = []
+        for two in twos:
+            try:
+                parts.append(compare(self.engine, two, self.question))
+            except NotComparableError:
+                continue
+        if not parts:
+            return pd.DataFrame()
+        rows = pd.concat(parts, ignore_index=True)
+        return rows.assign(p_adjusted=holm(rows["p_value"]))
+
+    @property
+    def question(self) -> Question:
+        return Question(self.inference, cluster=self.options.cluster)
+
+    @cached_property
+    def subgroups(self) -> pd.DataFrame:
+        intervals = Intervals(self.inference, self.options.cluster)
+        parts = []
+        for attribute in self._attributes():
+            bins = self.options.bins if attribute.kind == "number" else ()
+            period = self.options.period if attribute.kind == "date" else None
+            parts.append(
+                tables.by_group(
+                    self.selection,
+                    lambda part: tables.summary(part, intervals, has_areas=bool(self.diagnosis)),
+                    attribute.attribute,
+                    bins,
+                    period,
+                )
+            )
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        imbalance = notices.imbalance_notices(self.estimates) if self.diagnosis else []
+        unlike = notices.comparability_notices(self.engine, self.pairs)
+        return [*notices.pair_notices(self.pairs), *unlike, *imbalance]
+
+    def _attributes(self) -> list[Any]:
+        if self.options.by:
+            return [find_attribute(self.engine, name) for name in self.options.by]
+        if self.options.bins or self.options.period:
+            raise DxduckError("--bins and --period need --by.")
+        # An attribute with many values may identify patients, and makes no readable figure.
+        n_cases = max(pair.n_cases for pair in self.pairs)
+        most = min(_MOST_VALUES, n_cases // ENOUGH_CASES)
+        usable = [
+            each
+            for each in self.engine.records("subgroups.attributes")
+            if each.attribute != self.options.cluster
+            and each.n_values > 1
+            and (each.n_values <= most or (each.kind == "number" and most >= 4))
+        ]
+        return usable[:_MOST_ATTRIBUTES]

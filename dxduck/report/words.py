@@ -1,0 +1,180 @@
+"""The report's prose, computed from its results: headings, findings and methods."""
+
+import re
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from dxduck.messages import counted
+from dxduck.present.cells import number, with_interval
+from dxduck.report.evidence import Evidence
+from dxduck.version import __version__
+
+_HEADINGS = {
+    "n_cases": "Cases",
+    "n_test": "Listed",
+    "n_reference": "In reference",
+    "n_with_reference": "Cases",
+    "n_empty": "Empty lists",
+    "n_unscored": "Unscored cases",
+    "p_value": "p",
+    "p_adjusted": "Holm p",
+    "p_wilcoxon": "Wilcoxon p",
+    "estimate_a": "A",
+    "estimate_b": "B",
+    "estimate_old": "Old",
+    "estimate_new": "New",
+    "sha256": "SHA-256",
+    "case_id": "Case",
+}
+_METHODS = {
+    "t": "the paired t test",
+    "mcnemar": "McNemar's exact test",
+    "jackknife": "a bias-corrected jackknife",
+    "bootstrap": "a paired bootstrap of 2,000 resamples",
+    "delong": "DeLong's test",
+}
+
+
+def heading(column: str) -> str:
+    text = _HEADINGS.get(column) or metric_name(column.removeprefix("n_"))
+    return text if text == "p" else text[:1].upper() + text[1:]
+
+
+def metric_name(metric: str) -> str:
+    text = (
+        re.sub(r"top(\d+)", r"top-\1", metric)
+        .replace("_", " ")
+        .replace("cannot miss", "cannot-miss")
+    )
+    text = re.sub(r"\b(auc|ppv|npv|mrr|f1|tp|fp|fn|tn|ndcg)\b", lambda word: word[0].upper(), text)
+    return text.replace("brier", "Brier")
+
+
+def findings(evidence: Evidence) -> list[str]:
+    rows = evidence.summary.set_index("source").loc[evidence.ranking]
+    rows = rows[rows[evidence.headline].notna()]
+    sentences = [
+        _scope(evidence),
+        *(_performance(evidence, row) for _, row in rows.head(3).iterrows()),
+    ]
+    if len(rows) > 3:
+        metric, rest = evidence.headline, rows[evidence.headline].iloc[3:]
+        span = " to ".join(dict.fromkeys(number(metric, v) for v in (rest.min(), rest.max())))
+        others = "The other source has" if len(rest) == 1 else f"The other {len(rest)} sources have"
+        sentences.append(f"{others} {metric_name(metric)} {span}.")
+    return [*sentences, *_differences(evidence)]
+
+
+def _scope(evidence: Evidence) -> str:
+    rows = evidence.estimates
+    fewest, most = rows["n_cases"].min(), rows["n_cases"].max()
+    cases = counted(most, "case") if fewest == most else f"{fewest:,} to {most:,} cases"
+    opening = f"{counted(len(rows), 'source')} scored against “{evidence.reference}” on {cases}"
+    if evidence.diagnosis and fewest == most:
+        return f"{opening}, of which {number('prevalence', rows['prevalence'].max())} are positive."
+    return f"{opening}."
+
+
+def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:
+    def value(metric: str) -> str:
+        return with_interval(metric, row[metric], row[f"{metric}_low"], row[f"{metric}_high"])
+
+    source = f"“{row.name}”"
+    if evidence.headline == "top1":
+        return (
+            f"{source} ranks a right diagnosis first in {value('top1')} of cases, and within the "
+            f"first three in {value('top3')}."
+        )
+    right = f"; {value('ppv')} of what it lists is right" if pd.notna(row["ppv"]) else ""
+    if evidence.diagnosis is None:
+        return f"{source} finds {value('sensitivity')} of the reference's diagnoses{right}."
+    parts = [f"has an AUC of {value('auc')}"] if pd.notna(row["auc"]) else []
+    if pd.notna(row["sensitivity"]):
+        right = right.replace("what it lists is", "its positive calls are")
+        parts.append(f"at its cut-off finds {value('sensitivity')} of the positive cases{right}")
+    return f"{source} {', and '.join(parts)}."
+
+
+def _differences(evidence: Evidence) -> list[str]:
+    """Describe one comparison: the two leading sources that are not made of others."""
+    if evidence.tests.empty:
+        return []
+    combined = {row.source for row in evidence.engine.records("analysis.members")}
+    tests = evidence.tests.dropna(subset="p_adjusted")
+    is_own = ~(tests["source_a"].isin(combined) | tests["source_b"].isin(combined))
+    tests = tests[is_own] if is_own.any() else tests
+    if tests.empty:
+        return []
+    a, b = tests.iloc[0][["source_a", "source_b"]]
+    tests = tests[(tests["source_a"] == a) & (tests["source_b"] == b)]
+    clear = tests[tests["p_adjusted"] < 1 - evidence.options.level]
+    if clear.empty:
+        return [
+            f"No tested difference between “{a}” and “{b}” is beyond chance, which does not show that they are equal."
+        ]
+    leads = [
+        f"“{name}” is ahead in {_and([metric_name(metric) for metric in ahead])}"
+        for name, ahead in (
+            (a, clear["metric"][clear["difference"] > 0]),
+            (b, clear["metric"][clear["difference"] < 0]),
+        )
+        if len(ahead)
+    ]
+    alpha = f"{1 - evidence.options.level:.3g}"
+    return [f"Between “{a}” and “{b}”, {'; '.join(leads)} (Holm-adjusted p < {alpha})."]
+
+
+def methods(evidence: Evidence) -> str:
+    options = evidence.options
+    [settings] = evidence.engine.records("analysis.settings")
+    kinds = {row.kind for row in evidence.engine.records("analysis.files")}
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("DuckDB", "SciPy", "NumPy"))
+    coding = [
+        "Unicode, case and space normalisation",
+        *["mapping of aliases"] * ("aliases" in kinds),
+    ]
+    sentences = [
+        f"We scored each source against “{evidence.reference}” on the cases that both cover, with "
+        f"dxduck {__version__} ({libraries})."
+    ]
+    if evidence.diagnosis:
+        sentences.append(
+            "Proportions have Wilson intervals, and the area under the ROC curve a DeLong interval "
+            "on the logit scale. Average precision is the sum of each gain in recall times precision."
+        )
+    else:
+        sentences.append(f"Diagnoses were matched after {_and(coding)}.")
+        if settings.credit != "none":
+            relation = settings.credit.replace("both", "ancestor or descendant")
+            reach = f" within {counted(settings.max_steps, 'step')}" if settings.max_steps else ""
+            sentences.append(f"A listed {relation} of a reference code{reach} counted as a match.")
+        if evidence.engine.records("report.verdicts")[0].has_verdicts:
+            sentences.append("A judge's verdicts, where given, overrode matching by code.")
+        sentences.append(
+            "Following Fraser, Naimi and Long (AMIA 2000), sensitivity is weighted by how often "
+            "each diagnosis is in the reference, and specificity and PPV by how often it is listed; "
+            "comprehensiveness and relevance are means over cases. Tied entries take their worst "
+            "rank. Intervals are Wilson's, at the effective sample size that a jackknife or, for "
+            "areas, a bootstrap gives, with weighted specificity and area corrected for bias."
+        )
+    sentences.append(f"The confidence level is {options.level * 100:g}%.")
+    if len(evidence.tests):
+        used = [
+            f"{_and([metric_name(metric) for metric in rows['metric'].unique()])} by {_METHODS[str(method)]}"
+            for method, rows in evidence.tests.groupby("method", sort=False)
+        ]
+        sentences.append(
+            f"Sources were compared on their shared cases: {'; '.join(used)}. Tests are two-sided, "
+            f"with Holm's correction over all {evidence.tests['p_value'].count()}."
+        )
+        if not evidence.tests_all_pairs:
+            sentences.append("Each was compared with the leading source, chosen from these data.")
+    if options.cluster:
+        sentences.append(f"Intervals and tests take cases as clustered by {options.cluster}.")
+    return " ".join([*sentences, f"The random seed was {options.seed}."])
+
+
+def _and(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

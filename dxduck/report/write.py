@@ -1,0 +1,109 @@
+"""Put a report or a figure together, and write it in the format that its name asks for."""
+
+import base64
+import re
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+from matplotlib.figure import Figure
+
+from dxduck.analysis import notices
+from dxduck.analysis.api import Analysis
+from dxduck.analysis.selection import against_one_reference, select
+from dxduck.engine import Engine
+from dxduck.messages import DxduckError, require_choice
+from dxduck.output import replacing
+from dxduck.present.formats import markdown_text, to_markdown
+from dxduck.progress import working
+from dxduck.report import canvas, sections, words
+from dxduck.report.document import Document, Picture
+from dxduck.report.evidence import Evidence
+from dxduck.report.figures import draw
+from dxduck.report.options import ReportOptions
+from dxduck.report.workbook import write_workbook
+
+
+def write_report(study: Analysis, output: Path, options: ReportOptions, name: str) -> None:
+    suffix = output.suffix.lower()
+    require_choice("report extension", suffix, (".html", ".md", ".xlsx"))
+    if options.diagnosis is not None:
+        raise DxduckError("A report covers every diagnosis; `plot` takes --diagnosis.")
+    with replacing(output) as draft:
+        with study.reading() as engine, working("Writing the report"):
+            document = _document(engine, options, name)
+        if suffix == ".xlsx":
+            write_workbook(document, draft)
+        else:
+            text = _html(document) if suffix == ".html" else _markdown(document, output)
+            draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_plot(study: Analysis, kind: str, output: Path | None, options: ReportOptions) -> Figure:
+    extension = "svg" if output is None else output.suffix.lower().removeprefix(".")
+    require_choice("figure extension", extension, canvas.FORMATS)
+    with study.reading() as engine:
+        pairs = against_one_reference(engine, options.source, options.reference)
+        notices.announce(engine, pairs)
+        figure = draw(kind, Evidence(engine, pairs, options))
+    if output is not None:
+        with replacing(output) as draft:
+            draft.write_bytes(canvas.to_bytes(figure, extension))
+    return figure
+
+
+def _document(engine: Engine, options: ReportOptions, name: str) -> Document:
+    pairs = select(engine, options.source, options.reference).pairs
+    notices.announce(engine, pairs)
+    all_evidence = [
+        Evidence(engine, [pair for pair in pairs if pair.reference == reference], options)
+        for reference in dict.fromkeys(pair.reference for pair in pairs)
+    ]
+    body = [sections.study(engine, all_evidence, options.case_ids)]
+    for evidence in all_evidence:
+        suffix = f": {evidence.reference}" * (len(all_evidence) > 1)
+        body += [
+            replace(each, title=each.title + suffix) for each in sections.of_reference(evidence)
+        ]
+    body.append(sections.methods(engine, all_evidence))
+    return Document(
+        title=options.title or f"Diagnostic performance: {name}",
+        findings=[sentence for each in all_evidence for sentence in words.findings(each)],
+        warnings=notices.validation_notices(engine),
+        level=options.level,
+        sections=[section for section in body if section.parts],
+    )
+
+
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("dxduck.report"),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def _html(document: Document) -> str:
+    templates = _templates()
+    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    return templates.get_template("report.html").render(document=document)
+
+
+def _markdown(document: Document, output: Path) -> str:
+    folder = output.with_name(f"{output.stem}-figures")
+    links: list[str] = []
+
+    def link(picture: Picture) -> str:
+        file = folder / f"{len(links) + 1}-{picture.name}.svg"
+        with replacing(file) as draft:
+            draft.write_bytes(picture.svg)
+        links.append(quote(f"{folder.name}/{file.name}"))
+        return links[-1]
+
+    templates = _templates()
+    templates.filters |= {"text": markdown_text, "table": to_markdown, "link": link}
+    return re.sub(r"\n{3,}", "\n\n", templates.get_template("report.md").render(document=document))

@@ -1,0 +1,133 @@
+"""Write a study's tables and views, or the empty schema, for PostgreSQL or Spark."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import sqlglot
+from sqlglot import exp
+
+from dxduck.database import Database
+from dxduck.messages import DxduckError, require_choice
+from dxduck.resources import statement
+from dxduck.share.catalog import column_types
+from dxduck.share.dialects import DIALECTS, translate
+from dxduck.store import refresh
+from dxduck.store.schema import MIGRATIONS
+from dxduck.store.views import View, comment_statements, views
+
+_SCRIPTS = ("1_tables.sql", "2_views.sql", "3_load.sql", "3_derive.sql")
+
+
+def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd.DataFrame:
+    require_choice("--dialect", dialect, DIALECTS)
+    if folder.exists() and {each.name for each in folder.iterdir()} - {*_SCRIPTS, "data"}:
+        raise DxduckError(f"{folder} holds other files. Name an empty or new folder.")
+    if (folder / "data").exists() and not (folder / _SCRIPTS[0]).exists():
+        raise DxduckError(f"{folder} holds other data. Name an empty or new folder.")
+    folder.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".dxduck-", dir=folder.absolute().parent) as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        tables = list(_create_tables(dialect))
+        if schema_only:
+            first_row = statement("share.first_study_row", version=str(len(MIGRATIONS)))
+            tables.append(translate(first_row, dialect))
+            _write(draft / "3_derive.sql", _derive(dialect, study.value("share.greatest_depth")))
+        else:
+            _write(draft / "3_load.sql", _load(study, draft, folder.absolute(), dialect))
+        _write(draft / "1_tables.sql", tables)
+        _write(
+            draft / "2_views.sql",
+            (sql for view in views().values() for sql in _create_view(view, dialect)),
+        )
+        files = sorted(each.relative_to(draft) for each in draft.rglob("*.*"))
+        sizes = [(draft / each).stat().st_size for each in files]
+        if folder.exists():
+            folder.absolute().rename(Path(scratch, "old"))
+        draft.rename(folder)
+    return pd.DataFrame({"file": [each.as_posix() for each in files], "bytes": sizes})
+
+
+def _write(path: Path, statements: Iterable[str]) -> None:
+    # psql's own commands end at the line, with no semicolon.
+    ended = (sql if sql.startswith("\\") else f"{sql};" for sql in statements)
+    path.write_text("\n\n".join(ended) + "\n", encoding="utf-8")
+
+
+def _tables() -> dict[str, dict[str, str]]:
+    found = column_types()["dx_store"].items()
+    return {
+        f"dx_store.{name}": columns for name, columns in found if f"dx_store.{name}" not in views()
+    }
+
+
+def _create_tables(dialect: str) -> Iterator[str]:
+    yield from (f"CREATE SCHEMA {schema}" for schema in ("dx_store", "metrics_v1"))
+    for table, columns in _tables().items():
+        lines = []
+        for column, kind in columns.items():
+            name = exp.to_identifier(column, quoted=True).sql(dialect)
+            # By code point, as DuckDB orders text.
+            collation = ' COLLATE "C"' * (kind == "VARCHAR" and dialect == "postgres")
+            lines.append(f"  {name} {exp.DataType.build(kind, 'duckdb').sql(dialect)}{collation}")
+        storage = " USING parquet" * (dialect == "spark")
+        yield f"CREATE TABLE {table} (\n" + ",\n".join(lines) + f"\n){storage}"
+
+
+def _create_view(view: View, dialect: str) -> Iterator[str]:
+    query = translate(view.query, dialect, pretty=True)
+    if dialect == "postgres":
+        yield f"CREATE VIEW {view.full_name} AS\n{query}"
+        yield from comment_statements(view, view.full_name)
+        return
+
+    def literal(text: str) -> str:
+        return exp.Literal.string(text).sql(dialect)
+
+    columns = ",\n".join(
+        f"  `{name}` COMMENT {literal(text)}" for name, text in view.column_comments.items()
+    )
+    columns = columns and f" (\n{columns}\n)"
+    yield f"CREATE VIEW {view.full_name}{columns}\nCOMMENT {literal(view.comment)} AS\n{query}"
+
+
+def _load(study: Database, draft: Path, folder: Path, dialect: str) -> Iterator[str]:
+    (draft / "data").mkdir()
+    for table in _tables():
+        file = (
+            f"data/{table.removeprefix('dx_store.')}.{'parquet' if dialect == 'spark' else 'csv'}"
+        )
+        if dialect == "spark":
+            study.execute(statement("share.write", rows=table), path=str(draft / file))
+            location = exp.to_identifier((folder / file).as_posix(), quoted=True).sql(dialect)
+            yield f"INSERT INTO {table} SELECT * FROM parquet.{location}"
+        else:
+            study.execute(statement("share.write_text", rows=table), path=str(draft / file))
+            yield f"\\copy {table} FROM '{file}' WITH (FORMAT csv, ENCODING 'UTF8')"
+            yield f"ANALYZE {table}"
+
+
+def _derive(dialect: str, depth: int) -> Iterator[str]:
+    """Yield the refresh's own steps, for every source at once."""
+    steps = [
+        (statement("share.touch_all"), 0),
+        (refresh.step_sql("cases"), 0),
+        (refresh.step_sql("source_spellings"), 0),
+        (statement("share.spellings"), 0),
+        *((refresh.step_sql(name), stage) for name, stage in refresh.steps(max(depth, 1))),
+    ]
+    inserts = [
+        exp.replace_placeholders(sqlglot.parse_one(sql, "duckdb"), stage=stage)
+        for sql, stage in steps
+    ]
+    targets = [f"dx_store.{insert.this.name}" for insert in inserts]
+    yield from (f"TRUNCATE TABLE {table}" for table in dict.fromkeys(targets))
+    if dialect == "postgres":
+        yield "ANALYZE " + ", ".join(_tables())
+    for insert, target in zip(inserts, targets, strict=True):
+        yield translate(insert, dialect, pretty=True)
+        if dialect == "postgres":  # or it plans the next step for empty tables
+            yield f"ANALYZE {target}"
+    yield "TRUNCATE TABLE dx_store.pending"

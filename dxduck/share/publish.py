@@ -1,0 +1,143 @@
+"""A snapshot for BI tools: every view as a table, with intervals and tests."""
+
+import shutil
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from dxduck.analysis import notices, tables
+from dxduck.analysis.compare import NotComparableError, Question, compare
+from dxduck.analysis.intervals import Intervals
+from dxduck.analysis.selection import select
+from dxduck.database import Database, connect
+from dxduck.messages import DxduckError
+from dxduck.output import replacing
+from dxduck.progress import tracked
+from dxduck.resources import SQL, statement
+from dxduck.stats import Inference
+from dxduck.store.views import Relation, comment_statements, public_views
+from dxduck.version import __version__
+
+# The sweeps have a row per score, and a score is one patient's. Faults quote case ids.
+_CASE_LEVEL = ("threshold_sweep", "diagnosis_sweep", "validation")
+_MARKER = "snapshot.parquet"
+
+
+def publish(
+    study: Database, output: Path, parquet: bool, cases: bool, cluster: str | None, seed: int
+) -> pd.DataFrame:
+    parquet = parquet or not output.suffix
+    _refuse_other_data(output, parquet)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".dxduck-", dir=output.parent) as scratch:
+        folder = Path(scratch, "new")
+        folder.mkdir()
+        written = [
+            *_write_views(study, folder, cases),
+            *_write_results(study, folder, cluster, seed),
+        ]
+        sizes = [study.value("share.n_rows", path=_file(folder, each)) for each in written]
+        if parquet:
+            if output.exists():
+                output.rename(Path(scratch, "old"))
+            folder.rename(output)
+        else:
+            with replacing(output) as draft, connect(draft, read_only=False) as snapshot:
+                _fill(snapshot, folder, written)
+    return pd.DataFrame({"table": [each.name for each in written], "n_rows": sizes})
+
+
+def _refuse_other_data(output: Path, parquet: bool) -> None:
+    """Replace only an earlier snapshot: never the study itself, or anything else."""
+    if not output.exists():
+        return
+    if parquet:
+        names = [each.name for each in output.iterdir()] if output.is_dir() else [""]
+        is_snapshot = not names or (_MARKER in names and all(n.endswith(".parquet") for n in names))
+    else:
+        with TemporaryDirectory(prefix=".dxduck-", dir=output.parent) as scratch:
+            # A copy, because a dashboard may hold the file's lock.
+            copy = Path(shutil.copy(output, scratch)) if output.is_file() else output
+            try:
+                with connect(copy, read_only=True) as database:
+                    is_snapshot = database.run("store.contents")[0][2]
+            except DxduckError:
+                is_snapshot = False
+    if not is_snapshot:
+        raise DxduckError(f"{output} exists and is no snapshot, so it stays. Name another.")
+
+
+def _file(folder: Path, table: Relation) -> str:
+    return str(folder.absolute() / f"{table.name}.parquet")
+
+
+def _write_views(study: Database, folder: Path, cases: bool) -> Iterator[Relation]:
+    for view in tracked(public_views(), "Publishing"):
+        if not cases and ("case_id" in view.column_comments or view.name in _CASE_LEVEL):
+            continue
+        # A small group, such as a date of birth's, can single out a patient.
+        hides_small = not cases and view.name == "subgroup_metrics"
+        rows = statement("share.large_groups") if hides_small else view.full_name
+        study.execute(statement("share.write", rows=rows), path=_file(folder, view))
+        yield view
+
+
+def _write_results(
+    study: Database, folder: Path, cluster: str | None, seed: int
+) -> Iterator[Relation]:
+    selection, inference = select(study), Inference(seed=seed)
+    notices.announce(study, selection.pairs)
+    summary = tables.summary(selection, Intervals(inference, cluster))
+    bounds = [
+        summary[["source", "reference"]].assign(
+            metric=metric,
+            estimate=summary[metric],
+            ci_low=summary[low],
+            ci_high=summary[f"{metric}_high"],
+        )
+        for low in summary.columns
+        if (metric := low.removesuffix("_low")) != low
+    ]
+    tests = []
+    for _, group in groupby(selection.pairs, lambda pair: pair.reference):
+        if len(pairs := list(group)) > 1:
+            with suppress(NotComparableError):
+                tests.append(compare(study, pairs, Question(inference, cluster=cluster)))
+    about = {
+        "dxduck_version": [__version__],
+        "seed": seed,
+        "level": inference.level,
+        "cluster": cluster,
+        "warnings": " ".join(notices.validation_notices(study)) or None,
+    }
+    results = {
+        "intervals": [pd.concat(bounds).dropna(subset="estimate")],
+        "comparisons": tests,
+        "snapshot": [pd.DataFrame(about)],
+    }
+    described = tomllib.loads((SQL / "snapshot.toml").read_text(encoding="utf-8"))
+    for name, parts in results.items():
+        study.run(f"share.create_{name}")
+        for part in parts:
+            with study.given(part):
+                study.execute(statement("share.add", table=name))
+        comment = described[name].pop("_table")
+        table = Relation("metrics_v1", name, comment, described[name])
+        study.execute(statement("share.write", rows=f"temp.{name}"), path=_file(folder, table))
+        yield table
+
+
+def _fill(snapshot: Database, folder: Path, written: list[Relation]) -> None:
+    for table in written:
+        columns = ", ".join(f'"{column}" as "{column}"' for column in table.column_comments)
+        slots = {"schema": table.schema, "name": table.name, "columns": columns}
+        snapshot.execute(statement("share.read", **slots), path=_file(folder, table))
+        comments = comment_statements(table, table.full_name, "table")
+        snapshot.connection.execute(
+            ";".join(comments + comment_statements(table, f"main.{table.name}"))
+        )

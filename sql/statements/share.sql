@@ -1,0 +1,66 @@
+-- Snapshots and exports.
+
+-- name: columns
+select schema_name, table_name, column_name, data_type
+from duckdb_columns()
+where database_name = current_database() and schema_name in ('dx_store', 'metrics_v1')
+order by schema_name, table_name, column_index;
+
+-- name: write
+copy (from {rows}) to $path (format parquet);
+
+-- name: write_text
+-- PostgreSQL's CSV: every value is quoted, so an unquoted blank is null.
+copy (from {rows}) to $path (format csv, header false, force_quote *);
+
+-- name: large_groups
+(from metrics_v1.subgroup_metrics where not is_small)
+
+-- name: n_rows
+select num_rows from parquet_file_metadata($path);
+
+-- name: read
+create schema if not exists {schema};
+create table {schema}.{name} as from read_parquet($path, hive_partitioning = false);
+create view main.{name} as select {columns} from {schema}.{name};
+
+-- name: add
+insert into temp.{table} by name from given;
+
+-- name: create_intervals
+create or replace temporary table intervals (
+    source text, reference text, metric text, estimate double, ci_low double, ci_high double
+);
+
+-- name: create_comparisons
+create or replace temporary table comparisons (
+    source_a text, source_b text, reference text, metric text, diagnosis text,
+    estimate_a double, estimate_b double, difference double, ci_low double, ci_high double,
+    method text, statistic double, p_value double, p_adjusted double, p_wilcoxon double,
+    n_cases bigint, note text
+);
+
+-- name: create_snapshot
+create or replace temporary table snapshot (
+    dxduck_version text, seed bigint, level double, cluster text, warnings text
+);
+
+-- name: greatest_depth
+select coalesce(max(depth), 0) from dx_store.sources;
+
+-- name: first_study_row
+insert into dx_store.study values ({version}, 0, 'none', null);
+
+-- name: touch_all
+insert into dx_store.pending select source_id from dx_store.sources;
+
+-- name: spellings
+-- Stands in for the Python that folds spellings: lower case and tidy spaces, but no
+-- Unicode normalisation, which Spark lacks.
+insert into dx_store.spellings
+with tidied as (
+    select spelling, trim(regexp_replace(spelling, '\s+', ' ', 'g')) as tidy
+    from dx_store.used_spellings
+)
+
+select spelling, tidy, lower(tidy), dense_rank() over (order by lower(tidy)) from tidied;
