@@ -66,10 +66,11 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
     _require(point, "sensitivity")
     sample = shared_sample(engine, pairs, question.cluster)
     chosen = _chosen_diagnoses(sample, question)
-    if not question.diagnoses and len(sample.diagnoses) > 1:
-        if not chosen or not notices.scopes_differ(engine, pairs):
-            _require_one_scope(sample)
-            chosen = [None, *chosen]
+    if not chosen:
+        _require_one_scope(sample)
+    is_whole = not question.diagnoses and not notices.scopes_differ(engine, pairs)
+    if is_whole and len(sample.diagnoses) > 1:
+        chosen = [None, *chosen]
     rows, specificities = [], []
     for diagnosis in chosen or list(sample.diagnoses):
         a, b = (
@@ -103,6 +104,7 @@ def shared_sample(engine: Engine, pairs: Sequence[Pair], cluster: str | None) ->
 def _tests(sample: Sample, question: Question) -> list[Row]:
     chosen = _chosen_diagnoses(sample, question)
     is_single = not chosen and len(sample.diagnoses) == 1
+    is_single = is_single and not notices.scopes_differ(sample.engine, sample.pairs)
     rows = []
     for metric in _metrics(sample, question, per_diagnosis=bool(chosen) or is_single):
         is_implied = is_single and metric in methods.PER_DIAGNOSIS

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import sys
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +16,17 @@ from dxduck.validation.tables import TABLES
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"  # read on import; this is patient data
 logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
+# Great Expectations tries Spark Connect, whose import ends a notebook's process, with status 0,
+# if pyspark is installed without pyarrow. A None in sys.modules makes it an ImportError.
+_SPARK_CONNECT = "pyspark.sql.connect"
+sys.modules.setdefault(_SPARK_CONNECT, None)  # type: ignore[arg-type]
 with warnings.catch_warnings(action="ignore"):
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
     from great_expectations.exceptions import ExpectationNotFoundError
     from great_expectations.expectations.registry import get_expectation_impl
+if not sys.modules[_SPARK_CONNECT]:
+    del sys.modules[_SPARK_CONNECT]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,108 @@
+import json
+import logging
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import SHARED
+from hypothesis import settings
+from typer.testing import CliRunner
+
+import dxduck
+from dxduck.cli import app
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Cli:
+    def run(self, command, status=0):
+        result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    def rows(self, command, status=0):
+        return json.loads(self.run(f"{command} --format json", status).stdout)
+
+    def error(self, command):
+        result = self.run(command, status=2)
+        assert result.stdout == ""
+        return result.stderr
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs commands in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return Cli()
+
+
+@pytest.fixture
+def study(tmp_path):
+    return dxduck.open(tmp_path / "s.duckdb")
+
+
+@pytest.fixture
+def said(caplog):
+    """What dxduck has said aloud so far."""
+    caplog.set_level(logging.INFO, "dxduck")
+    return lambda: caplog.text
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """Shared, so only for reading."""
+    return dxduck.demo(tmp_path_factory.mktemp("demo")).study
+
+
+@pytest.fixture
+def own_demo(demo, tmp_path):
+    shutil.copytree(demo.path.parent, tmp_path, dirs_exist_ok=True)
+    return dxduck.open(tmp_path / "demo.duckdb")
+
+
+@pytest.fixture(scope="session")
+def screening(tmp_path_factory):
+    study = dxduck.open(tmp_path_factory.mktemp("screening") / "screening.duckdb")
+    file = Path(__file__).parents[1] / "data/demo/screening.csv"
+    study.load(file, layout="binary", label="heart_failure", score=["ecg_model", "risk_score"])
+    return study
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the published data sets are not in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def ecg(shared, tmp_path_factory):
+    path, data, cli = tmp_path_factory.mktemp("ecg") / "ecg.duckdb", shared / "ecg", Cli()
+    readers = ["dnn", "cardiology_residents", "emergency_residents", "medical_students"]
+    files = " ".join(f"{data}/{name}.csv" for name in readers)
+    scores = f"{data}/dnn_scores.csv {data}/dnn_scores_retrained.csv"
+    cli.run(f"load {path} {data}/gold_standard.csv --layout matrix --case-by-order --role reference")
+    cli.run(f"load {path} {files} --layout matrix --case-by-order")
+    cli.run(f"load {path} {scores} --layout scores --case-by-order")
+    cli.run(f"cases {path} {data}/attributes.csv --case-by-order")
+    cli.run(f"validate {path}")
+    return dxduck.open(path)
+
+
+@pytest.fixture(scope="session")
+def rare_disease(shared, tmp_path_factory):
+    study = dxduck.open(tmp_path_factory.mktemp("rare") / "rare.duckdb")
+    frames = []
+    for language in ("en", "de"):
+        rows = pd.read_csv(shared / f"rare-disease-llm/{language}.tsv", sep="\t", dtype=str)
+        frames.append(rows.rename(columns={"label": "case_id"}))
+        study.load(frames[-1], source=language, verdict="is_correct", absent="skip")
+    truth = pd.concat(frames)[["case_id", "correct_term"]].drop_duplicates()
+    study.load(truth, source="truth", role="reference", diagnosis="correct_term")
+    papers = truth["case_id"].str.extract(r"^(PMID_\d+|STX)")[0]
+    study.cases(truth[["case_id"]].assign(paper=papers))
+    study.codes(shared / "mondo/mondo_exactmatch_omim.sssom.tsv", kind="aliases")
+    return study

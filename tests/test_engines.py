@@ -1,0 +1,180 @@
+"""The same views and statistics on a real PostgreSQL and a real Spark."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_same_rows, long, refused
+from naive import random_rows
+
+import dxduck
+from dxduck.store.views import public_views
+
+INPUTS = "sources members scopes cutoffs typed_entries attributes vocabulary aliases parents verdicts study"
+
+
+class Postgres:
+    dialect = "postgres"
+
+    def __init__(self, programs, socket, connection):
+        self.psql = [programs / "psql", "-h", socket, "-U", "postgres", "-qv", "ON_ERROR_STOP=1"]
+        self.handle = connection
+
+    def execute(self, sql):
+        self.handle.execute(sql)
+
+    def run(self, script, only=""):
+        lines = script.read_text().splitlines(keepends=True)
+        text = "".join(line for line in lines if any(f"dx_store.{t} " in line for t in only.split()) or not only)
+        subprocess.run(self.psql, input=text, text=True, cwd=script.parent, check=True)
+
+
+class Spark:
+    dialect = "spark"
+
+    def __init__(self, session):
+        self.handle = session
+
+    def execute(self, sql):
+        self.handle.sql(sql)
+
+    def run(self, script, only=""):
+        for sql in script.read_text().split(";\n"):
+            if sql.strip() and (not only or any(f"dx_store.{t} " in sql for t in only.split())):
+                self.execute(sql)
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    psycopg = pytest.importorskip("psycopg", reason="psycopg is not installed")
+    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *filter(None, [shutil.which("initdb")])]
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    programs, user = Path(found[0]).parent, "postgres" if os.geteuid() == 0 else None  # it refuses root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "postgres", "-E", "UTF8", "--locale", "C.UTF-8", "--no-sync")
+        run("pg_ctl", "-l", f"{folder}/log", "-o", f"-k {folder} -h '' -c fsync=off", "start")
+        try:
+            with psycopg.connect(host=folder, user="postgres", autocommit=True) as connection:
+                yield Postgres(programs, folder, connection)
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    sql = pytest.importorskip("pyspark.sql", reason="pyspark is not installed")
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java")
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "4g",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with sql.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
+        yield Spark(session)
+
+
+@pytest.fixture(params=[pytest.param(n, marks=pytest.mark.xdist_group(n)) for n in ("postgres", "spark")])
+def engine(request):
+    engine = request.getfixturevalue(request.param)
+    for schema in ("metrics_v1", "dx_store"):
+        engine.execute(f"drop schema if exists {schema} cascade")
+    return engine
+
+
+@pytest.fixture(scope="module")
+def edge_cases(tmp_path_factory):
+    study = dxduck.open(tmp_path_factory.mktemp("edge") / "edge.duckdb")
+    truth, listed = random_rows(3)
+    study.load(truth, source="truth", role="reference")
+    study.load(listed, source="it's 100%", top=3)
+    study.load(random_rows(5)[1], source="other", only=list("BCDU"), absent="skip", threshold=0.4)
+    study.load(long({"c1": [('say "\\N",\nx', np.inf), ("a", -np.inf)], "c2": [("kin", 3)]}), source="odd")
+    study.load(long({"c1": ""}), source="silent")
+    study.load(long({"far": "A"}), source="elsewhere", absent="skip")
+    study.load(pd.DataFrame({"case": ["c1", "c2"], "A": [7, 3]}), source="uncut", layout="scores")
+    study.load(pd.DataFrame({"case": ["c1", "c2"], "rank": [30, 0]}), source="hits", layout="hit-rank")
+    study.combine("fused", "it's 100%", "other", rule="fusion")
+    study.combine("either", "fused", "odd")
+    study.cases(pd.DataFrame({"case": ["c1", "c2", "c3"], "sex": list("FMF")}))
+    study.codes(pd.DataFrame({"code": ["A"], "group": "g", "cannot_miss": 1}), kind="vocabulary")
+    study.codes(pd.DataFrame({"alias": ["kin", "next"], "code": ["next", "U"]}), kind="aliases")
+    study.codes(pd.DataFrame({"code": ["G", "F"], "parent": ["F", "B"]}), kind="parents", credit="both")
+    study.codes(pd.DataFrame({"case": ["c2"], "listed": "kin", "verdict": "no"}), kind="verdicts")
+    return study
+
+
+def exported(study, engine, folder):
+    study.export(folder, dialect=engine.dialect)
+    for script in sorted(folder.glob("*.sql")):
+        engine.run(script)
+    return dxduck.connect(engine.handle)
+
+
+def assert_same_views(remote, study, names):
+    for name in names:
+        query = f"select * from metrics_v1.{name}"
+        assert_same_rows(remote.sql(query), study.sql(query))
+
+
+@pytest.mark.parametrize("name", ["demo", "ecg", "edge_cases"])
+def test_every_view_equals_duckdbs(engine, name, request, tmp_path):
+    study = request.getfixturevalue(name)
+    remote = exported(study, engine, tmp_path / "out")
+    assert_same_views(remote, study, [view.name for view in public_views()])
+
+
+def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
+    remote = exported(demo, engine, tmp_path / "out")
+    for ask in [
+        lambda study: study.summary(source="program", ci=True, resamples=200),
+        lambda study: study.summary(source="physicians", by="age", bins=[65]),
+        lambda study: study.diagnoses(diagnosis="AF", test="fisher"),
+        lambda study: study.curve(resolution=0.13),
+        lambda study: study.compare("program", "physicians", cluster="age"),
+        lambda study: study.threshold("program"),
+        lambda study: study.agreement("program", "physicians"),
+        lambda study: study.diff("physicians", "program", show="diagnoses"),
+        lambda study: study.test("select n_test, n_matches from metrics_v1.case_metrics where source like 'p%s'"),
+        lambda study: study.sources().drop(columns="loaded_at"),
+    ]:
+        assert_same_rows(ask(remote), ask(demo))
+    with refused("one SELECT"):
+        remote.sql("drop table dx_store.judged")
+
+
+def test_schema_only_goes_from_input_rows_to_the_same_metrics(engine, edge_cases, tmp_path):
+    edge_cases.export(tmp_path / "empty", dialect=engine.dialect, schema_only=True)
+    edge_cases.export(tmp_path / "full", dialect=engine.dialect)
+    assert [file.name for file in sorted((tmp_path / "empty").iterdir())] == ["1_tables.sql", "2_views.sql", "3_derive.sql"]
+    engine.run(tmp_path / "empty/1_tables.sql")
+    engine.run(tmp_path / "empty/2_views.sql")
+    engine.execute("truncate table dx_store.study")
+    engine.run(tmp_path / "full/3_load.sql", only=INPUTS)
+    engine.run(tmp_path / "empty/3_derive.sql")
+    assert_same_views(dxduck.connect(engine.handle), edge_cases, ["matches", "summary", "auc"])
+
+
+def test_export_overwrites_only_an_export(demo, tmp_path):
+    for _ in range(2):
+        assert "2_views.sql" in list(demo.export(tmp_path / "out", dialect="spark")["file"])
+    with refused("holds other files"):
+        demo.export(tmp_path, dialect="spark")

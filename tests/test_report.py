@@ -1,0 +1,147 @@
+"""The report and its figures, in each format and in a real browser."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from helpers import classifier, load, one, refused
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+import dxduck
+
+HOSTILE = ["</script><b>", "=1+1", "50%_a|b", "$x^$"]
+
+
+def page(path):
+    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+
+
+def titles(soup):
+    return [each.text for each in soup.select("h2")]
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    study = dxduck.open(tmp_path_factory.mktemp("hostile") / "h.duckdb")
+    truth = {f"secret{n}": HOSTILE[n % 2 :: 2] for n in range(24)}
+    lists = {case: [(name, n % 5) for name in HOSTILE[n % 3 :]] for n, case in enumerate(truth)}
+    load(study, truth, **{"<i>$a_$": lists | {"secret99": [("x", 1)]}, "=b": truth})
+    study.validate()
+    return study
+
+
+def test_the_reports_numbers_are_the_views(demo):
+    soup = page(demo.path.with_name("report.html"))
+    table = soup.find("h3", string="Usual output against final_diagnoses").find_next("table")
+    for row in table.select("tbody tr"):
+        source, _, *cells = (cell.find(string=True).strip() for cell in row.select("td"))
+        values = one(demo, "summary", f"source = '{source}'")
+        rates = ("sensitivity", "comprehensiveness", "specificity", "ppv", "relevance")
+        assert cells == [f"{values[rate]:.1%}" for rate in rates]
+    assert f"finds {values['sensitivity']:.1%}" in soup.select_one(".findings").text
+    assert titles(soup) == ["The study", "Results", "Differences", "Curves", "Diagnoses", "Misses", "Subgroups", "Methods"]
+    assert demo.sources()["sha256"][0] in soup.text
+    for query in {line for block in soup.select("pre") for line in [block.text] if "\n" not in line}:
+        assert len(demo.sql(query))
+
+
+def test_a_classifiers_report_has_its_own_sections(screening, tmp_path):
+    soup = page(screening.report(tmp_path / "r.html"))
+    assert titles(soup) == ["The study", "Results", "Differences", "Curves", "Probabilities", "Methods"]
+    assert len(soup.select("figure")) == 7
+    assert "unchecked" in soup.header.text
+
+
+def test_case_ids_appear_only_when_asked_for(hostile, tmp_path):
+    options = {"diff": ("=b", "<i>$a_$")}
+    assert "secret" not in hostile.report(tmp_path / "a.html", **options).read_text()
+    assert "secret1" in hostile.report(tmp_path / "b.html", case_ids=True, **options).read_text()
+
+
+def test_a_users_text_stays_text(hostile, tmp_path):
+    soup = page(hostile.report(tmp_path / "r.html", title="</title><b>"))
+    assert (len(soup.select("script")), soup.select("b, i")) == (1, [])
+    assert set(HOSTILE) <= {cell.find(string=True).strip() for cell in soup.select("td") if cell.text}
+
+    markdown = hostile.report(tmp_path / "r.md").read_text()
+    assert r"| 50%\_a\|b |" in markdown
+    assert "<b>" not in markdown
+    assert "r-figures/1-roc.svg" in markdown
+    assert (tmp_path / "r-figures/1-roc.svg").exists()
+
+    book = openpyxl.load_workbook(hostile.report(tmp_path / "r.xlsx"))
+    cells = [cell for sheet in book for row in sheet for cell in row]
+    assert "=1+1" in [cell.value for cell in cells]
+    assert "f" not in {cell.data_type for cell in cells}
+    assert not any("secret" in str(cell.value) for cell in cells)
+    assert list(pd.read_excel(tmp_path / "r.xlsx", "summary")["ppv"]) == pytest.approx(list(hostile.summary()["ppv"]))
+
+
+def test_the_drawn_curve_is_thinned_and_the_area_is_not(study):
+    rng = np.random.default_rng(0)
+    labels = rng.random(30_000) < 0.05
+    classifier(study, labels, a=rng.normal(labels))
+    x, y = study.plot("roc").axes[0].lines[0].get_data()
+    assert len(x) < 1100
+    assert np.trapezoid(y, x) == pytest.approx(one(study, "auc")["auc"], abs=1e-3)
+
+
+def test_plot_writes_each_format_and_shows_in_a_notebook(demo, cli):
+    for name, start in [("f.svg", b"<?xml"), ("f.png", b"\x89PNG"), ("f.pdf", b"%PDF")]:
+        cli.run(f"plot {demo.path} roc -o {name}")
+        assert Path(name).read_bytes().startswith(start)
+    assert "<svg" in demo.plot("pr", diagnosis="hypertension")._repr_svg_()
+    with refused("--diagnosis"):
+        demo.plot("calibration")
+    assert "Choose from" in cli.error(f"plot {demo.path} pie -o f.svg")
+    assert "Choose from" in cli.error(f"report {demo.path} -o {demo.path}")
+
+
+@pytest.fixture
+def browser():
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("chromium and chromedriver are not installed")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"):
+        options.add_argument(f"--{flag}")
+    options.add_argument("--disable-background-networking")
+    options.add_argument("--disable-component-update")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # Chromium's sandbox refuses root
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        yield browser
+
+
+def test_in_a_browser_it_sorts_searches_and_stays_offline(demo, browser):
+    browser.get(demo.path.with_name("report.html").as_uri())
+    table = browser.find_element(By.CSS_SELECTOR, ".long")
+
+    def column(number):
+        script = "return [...arguments[0].querySelectorAll('tbody tr:not([hidden])')]"
+        return browser.execute_script(f"{script}.map(r => r.cells[{number}].innerText)", table)
+
+    browser.find_element(By.CSS_SELECTOR, "input[type=search]").send_keys("AORTIC physicians")
+    assert 0 < len(column(0)) < 30
+    assert all("aortic" in name for name in column(0))
+    for is_descending in (True, False):
+        table.find_element(By.XPATH, ".//button[.='Listed']").click()
+        counts = list(map(int, column(3)))
+        assert counts == sorted(counts, reverse=is_descending)
+
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
+    assert browser.get_log("browser") == []
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+    requests = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
+    assert {url.split(":")[0] for url in requests} == {"file", "data"}
