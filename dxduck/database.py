@@ -109,6 +109,6 @@ def _why_not_opened(path: Path, reason: str) -> str:
             f"{path} is locked by another program. Close it there and try again; "
             "a dashboard can read a copy made by `dxduck publish`."
         )
-    if "not a valid DuckDB" in reason or "xtension" in reason:
+    if any(sign in reason for sign in ("not a valid DuckDB", "xtension", "in-memory")):
         return _not_a_database(path)
     return f"{path} cannot be opened: {reason.splitlines()[0]}"

@@ -84,7 +84,9 @@ def ecg(shared, tmp_path_factory):
     readers = ["dnn", "cardiology_residents", "emergency_residents", "medical_students"]
     files = " ".join(f"{data}/{name}.csv" for name in readers)
     scores = f"{data}/dnn_scores.csv {data}/dnn_scores_retrained.csv"
-    cli.run(f"load {path} {data}/gold_standard.csv --layout matrix --case-by-order --role reference")
+    cli.run(
+        f"load {path} {data}/gold_standard.csv --layout matrix --case-by-order --role reference"
+    )
     cli.run(f"load {path} {files} --layout matrix --case-by-order")
     cli.run(f"load {path} {scores} --layout scores --case-by-order")
     cli.run(f"cases {path} {data}/attributes.csv --case-by-order")
@@ -102,7 +104,7 @@ def rare_disease(shared, tmp_path_factory):
         study.load(frames[-1], source=language, verdict="is_correct", absent="skip")
     truth = pd.concat(frames)[["case_id", "correct_term"]].drop_duplicates()
     study.load(truth, source="truth", role="reference", diagnosis="correct_term")
-    papers = truth["case_id"].str.extract(r"^(PMID_\d+|STX)")[0]
+    papers = truth["case_id"].str.extract(r"^(PMID_+\d+|STX)")[0]
     study.cases(truth[["case_id"]].assign(paper=papers))
     study.codes(shared / "mondo/mondo_exactmatch_omim.sssom.tsv", kind="aliases")
     return study

@@ -22,7 +22,9 @@ def random_rows(seed):
         case = f"c{number}"
         if number < 3 or rng.random() < 0.9:
             own = rng.sample(names[:6], rng.randint(0, 3)) + universal
-            truth += [(case, name, rank) for rank, name in enumerate(own, 1)] or [(case, None, None)]
+            truth += [(case, name, rank) for rank, name in enumerate(own, 1)] or [
+                (case, None, None)
+            ]
         if number < 3 or rng.random() < 0.85:
             drawn = rng.choices(names[1:] + universal, k=rng.randint(number < 3, 6))
             rows = [(case, name, rng.randint(0, 10) / 10) for name in drawn]
@@ -187,13 +189,17 @@ class Naive:
                 "n_positive": len(ill),
                 "n_negative": len(well),
                 "auc": metrics.roc_auc_score(labels, scores) if ill and well else None,
-                "average_precision": metrics.average_precision_score(labels, scores) if ill else None,
+                "average_precision": metrics.average_precision_score(labels, scores)
+                if ill
+                else None,
                 "se_delong": se,
             }
 
     def auc(self):
         sweep = list(self.threshold_sweep())
-        points = [(1 - r["specificity"], r["sensitivity"]) for r in sweep if r["specificity"] is not None]
+        points = [
+            (1 - r["specificity"], r["sensitivity"]) for r in sweep if r["specificity"] is not None
+        ]
         path = pairwise([(0, 0), *points, (1, 1)])
         recalls = [0, *(row["sensitivity"] for row in sweep)]
         yield {
@@ -202,6 +208,7 @@ class Naive:
             "observed_share": max(x for x, _ in points),
             "macro_auc": mean(row["auc"] for row in self.diagnosis_auc()),
             "listed_average_precision": sum(
-                (r1 - r0) * row["ppv"] for (r0, r1), row in zip(pairwise(recalls), sweep, strict=True)
+                (r1 - r0) * row["ppv"]
+                for (r0, r1), row in zip(pairwise(recalls), sweep, strict=True)
             ),
         }

@@ -28,7 +28,10 @@ def versions(demo, tmp_path_factory):
 
 def test_every_method_estimates_what_the_views_hold(versions):
     both, name = ("program", "program_v2"), "atrial fibrillation"
-    whole = {"top3" if m == "topK" else m: each for m, each in (methods.PER_CASE | methods.WEIGHTED).items()}
+    whole = {
+        "top3" if m == "topK" else m: each
+        for m, each in (methods.PER_CASE | methods.WEIGHTED).items()
+    }
     del whole["primary_topK"]
     for table, diagnosis, rows in [
         (whole, None, versions.summary(source=both)),
@@ -51,7 +54,12 @@ def test_compare_pairs_by_case_and_says_what_it_leaves_out(study):
     assert row.p_value == approx(stats.ttest_rel([1, 0.5, 1], [0, 1, 1 / 3]).pvalue)
     assert (row.n_cases, "2 cases without both values" in row.note) == (3, True)
     study.set("b", absent="skip")
-    has(study.compare("a", "b", metric="sensitivity").iloc[0], n_cases=3, estimate_a=1, estimate_b=2 / 3)
+    has(
+        study.compare("a", "b", metric="sensitivity").iloc[0],
+        n_cases=3,
+        estimate_a=1,
+        estimate_b=2 / 3,
+    )
 
 
 def test_all_pairs_share_one_holm_correction(demo):
@@ -63,7 +71,10 @@ def test_all_pairs_share_one_holm_correction(demo):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"metric": "top1", "method": "mcnemar", "cluster": "site"}, "cannot honour --cluster; --method t can"),
+        (
+            {"metric": "top1", "method": "mcnemar", "cluster": "site"},
+            "cannot honour --cluster; --method t can",
+        ),
         ({"metric": "f1"}, "--diagnosis"),
         ({"metric": "top0"}, "no metric 'top0'"),
         ({"metric": "mrr", "method": "delong"}, "it has t, wilcoxon"),
@@ -89,9 +100,13 @@ def test_intervals_hold_their_estimates_and_follow_the_seed(demo):
     tables = [first, demo.curve(ci=True, basis="rank"), demo.curve(ci=True, resolution=0.1)]
     for rows in [*tables, demo.diagnoses(source="program", ci=True, resamples=200)]:
         for metric in (column.removesuffix("_low") for column in rows if column.endswith("_low")):
-            low, value, high = rows[[f"{metric}_low", metric, f"{metric}_high"]].dropna().to_numpy().T
+            low, value, high = (
+                rows[[f"{metric}_low", metric, f"{metric}_high"]].dropna().to_numpy().T
+            )
             assert len(value)
-            assert ((low >= 0) & (low <= value + 0.01) & (value <= high + 1e-12) & (high <= 1)).all(), metric
+            assert (
+                (low >= 0) & (low <= value + 0.01) & (value <= high + 1e-12) & (high <= 1)
+            ).all(), metric
 
 
 def test_a_classifier_has_wilson_intervals_at_any_level(screening):
@@ -107,30 +122,50 @@ def test_clusters_of_copies_widen_intervals_back(study, tmp_path):
     scores = 1 / (1 + np.exp(-rng.normal(labels - 0.5)))
     once = classifier(dxduck.open(tmp_path / "once.duckdb"), labels, a=scores).summary(ci=True)
     classifier(study, np.repeat(labels, 4), a=np.repeat(scores, 4))
-    study.cases(pd.DataFrame({"patient": np.repeat(range(100), 4)}), case_by_order=True, attribute="patient")
-    for clustered in (study.summary(ci=True, cluster="patient"), study.diagnoses(ci=True, cluster="patient")):
+    study.cases(
+        pd.DataFrame({"patient": np.repeat(range(100), 4)}), case_by_order=True, attribute="patient"
+    )
+    for clustered in (
+        study.summary(ci=True, cluster="patient"),
+        study.diagnoses(ci=True, cluster="patient"),
+    ):
         for bound in ("sensitivity_low", "auc_low", "f1_high", "average_precision_low"):
             assert clustered[bound][0] == approx(once[bound][0], abs=0.012), bound
 
 
 def test_each_diagnosis_is_tested_on_its_own_table(demo):
-    for row in demo.diagnoses(source="program", test="fisher").dropna(subset="p_value").head().itertuples():
-        assert row.p_value == approx(stats.fisher_exact([[row.tp, row.fn], [row.fp, row.tn]]).pvalue)
+    for row in (
+        demo.diagnoses(source="program", test="fisher").dropna(subset="p_value").head().itertuples()
+    ):
+        assert row.p_value == approx(
+            stats.fisher_exact([[row.tp, row.fn], [row.fp, row.tn]]).pvalue
+        )
 
 
 def test_a_source_lies_on_its_own_curve(own_demo):
     own_demo.load(DATA / "demo/program.csv", source="cut", threshold=0.5)
     [row] = own_demo.on_curve("program", "cut").itertuples()
-    has(own_demo.summary(source="cut").iloc[0], specificity=row.specificity, sensitivity=row.estimate_b)
+    has(
+        own_demo.summary(source="cut").iloc[0],
+        specificity=row.specificity,
+        sensitivity=row.estimate_b,
+    )
     assert row.ci_low < 0 <= row.difference < 0.03
-    assert "beyond the observed curve" in own_demo.on_curve("program", "program and physicians")["note"][0]
-    assert list(own_demo.on_curve("program", "physicians", diagnosis="AF")["diagnosis"]) == ["atrial fibrillation"]
+    assert (
+        "beyond the observed curve"
+        in own_demo.on_curve("program", "program and physicians")["note"][0]
+    )
+    assert list(own_demo.on_curve("program", "physicians", diagnosis="AF")["diagnosis"]) == [
+        "atrial fibrillation"
+    ]
 
 
 def test_a_subgroup_equals_a_study_of_its_cases(demo, study):
     old = set(pd.read_csv(DATA / "demo/cases.csv").query("age >= 70")["case_id"])
     for name, role in (("final_diagnoses", "reference"), ("program", "test")):
-        study.load(pd.read_csv(DATA / f"demo/{name}.csv").query("case_id in @old"), source=name, role=role)
+        study.load(
+            pd.read_csv(DATA / f"demo/{name}.csv").query("case_id in @old"), source=name, role=role
+        )
     for command, columns in [
         ("summary", ["n_cases", "specificity", "auc", "mrr", "ppv_low", "auc_high"]),
         ("diagnoses", ["diagnosis", "tn", "auc"]),
@@ -138,26 +173,39 @@ def test_a_subgroup_equals_a_study_of_its_cases(demo, study):
     ]:
         ci = command == "summary"
         rows = getattr(demo, command)(source="program", by="age", bins=[70], ci=ci)
-        assert_same_rows(rows[rows["group"] == "≥ 70"][columns], getattr(study, command)(ci=ci)[columns])
+        assert_same_rows(
+            rows[rows["group"] == "≥ 70"][columns], getattr(study, command)(ci=ci)[columns]
+        )
     assert len(old) > 30
 
 
 def test_the_subgroup_view_equals_by(demo):
-    expected = demo.sql("select * rename (value as group) from subgroup_metrics where attribute = 'site'")
+    expected = demo.sql("from subgroup_metrics where attribute = 'site'")
+    expected = expected.rename(columns={"value": "group"})
     assert_same_rows(demo.summary(by="site")[expected.columns], expected)
 
 
 def test_gaps_small_groups_and_missing_values(study):
     classifier(study, [1] * 45, a=[1] * 30 + [0] * 10 + [1, 0, 0, 0, 1])
-    study.cases(pd.DataFrame({"sex": ["F"] * 39 + ["f"] + ["M"] * 4 + [None], "n": 1}), case_by_order=True)
+    study.cases(
+        pd.DataFrame({"sex": ["F"] * 39 + ["f"] + ["M"] * 4 + [None], "n": 1}), case_by_order=True
+    )
     rows = records(study.summary(by="Sex", ci=True))
-    assert [(r["group"], r["n_cases"], r["is_small"]) for r in rows] == [("F", 40, False), ("M", 4, True), ("(missing)", 1, True)]
+    assert [(r["group"], r["n_cases"], r["is_small"]) for r in rows] == [
+        ("F", 40, False),
+        ("M", 4, True),
+        ("(missing)", 1, True),
+    ]
     has(rows[1], gap_to="F", sensitivity_gap=-0.5)
     assert rows[1]["sensitivity_gap_low"] < -0.5 < rows[1]["sensitivity_gap_high"]
 
 
 def test_imbalance_draws_a_warning(study, said):
-    has(classifier(study, [1] * 100 + [0] * 900, a=[0] * 1000).summary().iloc[0], accuracy=0.9, no_skill_accuracy=0.9)
+    has(
+        classifier(study, [1] * 100 + [0] * 900, a=[0] * 1000).summary().iloc[0],
+        accuracy=0.9,
+        no_skill_accuracy=0.9,
+    )
     assert "commoner answer scores 90.0%" in said()
 
 
@@ -185,16 +233,22 @@ def test_each_goal_equals_a_search_over_all_thresholds(screening):
         assert set(screening.threshold("ecg_model", **options)["threshold"]) <= best, options
     data = pd.read_csv(DATA / "demo/screening.csv")
     precision, recall, _ = precision_recall_curve(data["heart_failure"], data["ecg_model"])
-    assert screening.threshold("ecg_model")["f1"][0] == approx(max(2 * precision * recall / (precision + recall)))
+    assert screening.threshold("ecg_model")["f1"][0] == approx(
+        max(2 * precision * recall / (precision + recall))
+    )
     row = screening.threshold("ecg_model", min_recall=0.9, prevalence=0.02).iloc[0]
-    assert row.ppv == approx(0.02 * row.sensitivity / (0.02 * row.sensitivity + 0.98 * (1 - row.specificity)))
+    assert row.ppv == approx(
+        0.02 * row.sensitivity / (0.02 * row.sensitivity + 0.98 * (1 - row.specificity))
+    )
     with refused("No point of the curve meets"):
         screening.threshold("ecg_model", min_recall=1, min_precision=1)
 
 
 def test_cross_validation_removes_the_optimism_of_noise(study):
     rng = np.random.default_rng(2)
-    row = classifier(study, np.arange(80) % 2, a=rng.random(80)).threshold("a", goal="youden").iloc[0]
+    row = (
+        classifier(study, np.arange(80) % 2, a=rng.random(80)).threshold("a", goal="youden").iloc[0]
+    )
     assert row["cv_youden"] < row["youden"] - 0.04
 
 
@@ -208,10 +262,27 @@ def test_a_list_length_can_be_chosen_and_applied(own_demo):
 
 def test_diff_lists_changes_and_gates(study, cli):
     truth = dict.fromkeys(range(40), "A B")
-    load(study, truth, old=truth, same=truth, slip=truth | {0: "A C"}, worse=dict.fromkeys(range(10), "A B"))
-    assert study.diff("old", "slip", show="cases").values.tolist() == [["0", "B", "lost"], ["0", "C", "false alarm added"]]
+    load(
+        study,
+        truth,
+        old=truth,
+        same=truth,
+        slip=truth | {0: "A C"},
+        worse=dict.fromkeys(range(10), "A B"),
+    )
+    assert study.diff("old", "slip", show="cases").values.tolist() == [
+        ["0", "B", "lost"],
+        ["0", "C", "false alarm added"],
+    ]
     gate = f"diff {study.path} old {{}} --fail-on sensitivity"
-    for arguments, status in [("same", 0), ("slip", 0), ("worse", 1), ("slip --margin 0.01", 1), ("slip --margin 0.1", 0), ("same --margin 0.1", 0)]:
+    for arguments, status in [
+        ("same", 0),
+        ("slip", 0),
+        ("worse", 1),
+        ("slip --margin 0.01", 1),
+        ("slip --margin 0.1", 0),
+        ("same --margin 0.1", 0),
+    ]:
         assert "sensitivity" in cli.run(gate.format(arguments), status).stdout
     study.load(long(dict.fromkeys(range(40), "C")), source="broken")
     assert "gate failed" in cli.run(gate.format("broken"), status=1).stderr

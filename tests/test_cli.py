@@ -17,25 +17,59 @@ from dxduck.cli import app
 from dxduck.read.options import LoadOptions
 
 
-def test_summary_reads_like_figure_4_and_a_classifiers_like_a_confusion_matrix(demo, screening, cli):
+def test_summary_reads_like_figure_4_and_a_classifiers_like_a_confusion_matrix(
+    demo, screening, cli
+):
     lines = cli.run(f"summary {demo.path}").stdout.splitlines()
-    assert lines[1].split() == "source n_cases sensitivity comprehensiveness specificity ppv relevance".split()  # noqa: SIM905
+    assert lines[1].split() == [
+        "source",
+        "n_cases",
+        "sensitivity",
+        "comprehensiveness",
+        "specificity",
+        "ppv",
+        "relevance",
+    ]
     assert lines[3].split()[2] == f"{demo.summary()['sensitivity'][0]:.1%}"
     shown = cli.run(f"summary {screening.path} --ci").stdout
-    for word in ("Confusion matrix", "recall", "precision", "specificity", "accuracy", "f1", "auc", "No skill"):
+    for word in (
+        "Confusion matrix",
+        "recall",
+        "precision",
+        "specificity",
+        "accuracy",
+        "f1",
+        "auc",
+        "No skill",
+    ):
         assert word in shown
 
 
 @pytest.mark.parametrize("output", ["table", "csv", "json", "markdown", "latex"])
 def test_every_format_prints_every_result(demo, cli, output):
-    for command in ["sources {}", "summary {} --by sex", "diagnoses {} --test chi2", "curve {}", "compare {} --all", "threshold {} program", "agreement {} program physicians"]:
+    for command in [
+        "sources {}",
+        "summary {} --by sex",
+        "diagnoses {} --test chi2",
+        "curve {}",
+        "compare {} --all",
+        "threshold {} program",
+        "agreement {} program physicians",
+    ]:
         assert "program" in cli.run(f"{command.format(demo.path)} --format {output}").stdout
 
 
 def test_json_keeps_precision_nulls_and_infinity(demo, cli):
     query = "select 1 / 3 as a, null as b, -1 / 0 as c, [1, 2] as d, date '2024-01-02' as e, 7 as f"
     [row] = cli.rows(f'sql {demo.path} "{query}"')
-    assert row == {"a": 1 / 3, "b": None, "c": "-Infinity", "d": [1, 2], "e": "2024-01-02 00:00:00", "f": 7}
+    assert row == {
+        "a": 1 / 3,
+        "b": None,
+        "c": "-Infinity",
+        "d": [1, 2],
+        "e": "2024-01-02 00:00:00",
+        "f": 7,
+    }
 
 
 def test_a_users_text_stays_text(study, cli):
@@ -43,7 +77,7 @@ def test_a_users_text_stays_text(study, cli):
     load(study, {1: names}, **{"a'b": {1: names}})
 
     def shown(output):
-        return cli.run(f"diagnoses {study.path} --source \"a'b\" --format {output}").stdout
+        return cli.run(f'diagnoses {study.path} --source "a\'b" --format {output}').stdout
 
     assert "'=1+1" in [row["diagnosis"] for row in csv.DictReader(io.StringIO(shown("csv")))]
     assert r"50\%\_a\textbar{}b" in shown("latex")
@@ -65,16 +99,27 @@ def test_bad_input_exits_2_with_one_message(demo, cli):
 
 @pytest.mark.parametrize("arguments", ["--help", "summary {}"])
 def test_light_commands_import_nothing_heavy(demo, arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "dxduck", *arguments.format(demo.path).split()]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "dxduck",
+        *arguments.format(demo.path).split(),
+    ]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "dxduck.cli" in imports
-    assert not any(name in imports for name in ("great_expectations", "scipy", "sqlglot", "matplotlib"))
+    assert not any(
+        name in imports for name in ("great_expectations", "scipy", "sqlglot", "matplotlib")
+    )
 
 
 def test_commands_and_functions_share_their_names():
     commands = typer.main.get_command(app).commands
     for name in commands:
-        assert callable(getattr(dxduck.Study, name.replace("-", "_"), None) or getattr(dxduck, name))
+        assert callable(
+            getattr(dxduck.Study, name.replace("-", "_"), None) or getattr(dxduck, name)
+        )
     flags = {each.name for each in commands["load"].params} - {"db", "files", "memory_limit"}
     assert flags == set(LoadOptions.model_fields)
     assert set(inspect.signature(dxduck.Study.compare).parameters) - {"self"} == {
@@ -101,7 +146,9 @@ def test_a_rebuild_repeats_and_keeps_the_analysts_objects(own_demo, demo, cli):
     own_demo.load(long({"S001": "anemia"}), source="stray")
     with duckdb.connect(own_demo.path) as connection:
         connection.execute("create table notes (id int primary key); insert into notes values (7)")
-        connection.execute("create schema mine; create view mine.best as select max(ppv) from summary")
+        connection.execute(
+            "create schema mine; create view mine.best as select max(ppv) from summary"
+        )
     cli.run("build demo.toml")
     assert_same_rows(own_demo.summary(), demo.summary())
     assert one(own_demo, "notes") == {"id": 7}

@@ -21,7 +21,11 @@ def family(study):
     load(
         study,
         {1: "child", 2: "root", 3: "child"},
-        a={1: [("parent", 9), ("x", 8), ("child", 7), ("y", 6)], 2: [("child", 1)], 3: [("sibling", 1)]},
+        a={
+            1: [("parent", 9), ("x", 8), ("child", 7), ("y", 6)],
+            2: [("child", 1)],
+            3: [("sibling", 1)],
+        },
     )
     edges = [("child", "parent"), ("sibling", "parent"), ("parent", "root"), ("root", None)]
     study.codes(table("code parent", *edges), kind="parents")
@@ -121,4 +125,9 @@ def test_the_vocabulary_gives_spelling_groups_and_cannot_miss(study):
     study.codes(table("code label group cannot_miss", *rows), kind="vocabulary")
     has(one(study, "summary"), cannot_miss_sensitivity=0.5, n_cannot_miss=2)
     has(one(study, "diagnosis_metrics", "diagnosis = 'MI'"), label="Infarct")
-    has(one(study, "group_metrics", "diagnosis_group = 'lung'"), sensitivity=1, ppv=0.5, specificity=0)
+    has(
+        one(study, "group_metrics", "diagnosis_group = 'lung'"),
+        sensitivity=1,
+        ppv=0.5,
+        specificity=0,
+    )

@@ -53,7 +53,9 @@ def test_tied_scores_take_the_worst_rank(study):
 def test_given_ranks_stand_and_ties_never_flatter(study):
     given = [[1, 1, 3], [1, 1, 2], [1, 5, 9], [2, 2, 3], [1, 4, 4], [1, 2, 2]]
     load(study, dict.fromkeys(range(len(given)), "A"))
-    rows = [(c, name, r) for c, ranks in enumerate(given) for name, r in zip("ABC", ranks, strict=True)]
+    rows = [
+        (c, name, r) for c, ranks in enumerate(given) for name, r in zip("ABC", ranks, strict=True)
+    ]
     study.load(ranked(*rows), source="a")
     read = np.reshape([row["rank"] for row in view(study, "matches")], (-1, 3)).tolist()
     assert read == [[2, 2, 3], [2, 2, 3], [1, 5, 9], [2, 2, 3], [1, 5, 5], [1, 3, 3]]

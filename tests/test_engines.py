@@ -15,7 +15,10 @@ from naive import random_rows
 import dxduck
 from dxduck.store.views import public_views
 
-INPUTS = "sources members scopes cutoffs typed_entries attributes vocabulary aliases parents verdicts study"
+INPUTS = (
+    "sources members scopes cutoffs typed_entries attributes "
+    "vocabulary aliases parents verdicts study"
+)
 
 
 class Postgres:
@@ -30,7 +33,11 @@ class Postgres:
 
     def run(self, script, only=""):
         lines = script.read_text().splitlines(keepends=True)
-        text = "".join(line for line in lines if any(f"dx_store.{t} " in line for t in only.split()) or not only)
+        text = "".join(
+            line
+            for line in lines
+            if any(f"dx_store.{t} " in line for t in only.split()) or not only
+        )
         subprocess.run(self.psql, input=text, text=True, cwd=script.parent, check=True)
 
 
@@ -52,10 +59,16 @@ class Spark:
 @pytest.fixture(scope="module")
 def postgres():
     psycopg = pytest.importorskip("psycopg", reason="psycopg is not installed")
-    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *filter(None, [shutil.which("initdb")])]
+    found = [
+        *Path("/usr/lib/postgresql").glob("*/bin/initdb"),
+        *filter(None, [shutil.which("initdb")]),
+    ]
     if not found:
         pytest.skip("PostgreSQL is not installed")
-    programs, user = Path(found[0]).parent, "postgres" if os.geteuid() == 0 else None  # it refuses root
+    programs, user = (
+        Path(found[0]).parent,
+        "postgres" if os.geteuid() == 0 else None,
+    )  # it refuses root
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
@@ -92,7 +105,9 @@ def spark(tmp_path_factory):
         yield Spark(session)
 
 
-@pytest.fixture(params=[pytest.param(n, marks=pytest.mark.xdist_group(n)) for n in ("postgres", "spark")])
+@pytest.fixture(
+    params=[pytest.param(n, marks=pytest.mark.xdist_group(n)) for n in ("postgres", "spark")]
+)
 def engine(request):
     engine = request.getfixturevalue(request.param)
     for schema in ("metrics_v1", "dx_store"):
@@ -107,17 +122,23 @@ def edge_cases(tmp_path_factory):
     study.load(truth, source="truth", role="reference")
     study.load(listed, source="it's 100%", top=3)
     study.load(random_rows(5)[1], source="other", only=list("BCDU"), absent="skip", threshold=0.4)
-    study.load(long({"c1": [('say "\\N",\nx', np.inf), ("a", -np.inf)], "c2": [("kin", 3)]}), source="odd")
+    study.load(
+        long({"c1": [('say "\\N",\nx', np.inf), ("a", -np.inf)], "c2": [("kin", 3)]}), source="odd"
+    )
     study.load(long({"c1": ""}), source="silent")
     study.load(long({"far": "A"}), source="elsewhere", absent="skip")
     study.load(pd.DataFrame({"case": ["c1", "c2"], "A": [7, 3]}), source="uncut", layout="scores")
-    study.load(pd.DataFrame({"case": ["c1", "c2"], "rank": [30, 0]}), source="hits", layout="hit-rank")
+    study.load(
+        pd.DataFrame({"case": ["c1", "c2"], "rank": [30, 0]}), source="hits", layout="hit-rank"
+    )
     study.combine("fused", "it's 100%", "other", rule="fusion")
     study.combine("either", "fused", "odd")
     study.cases(pd.DataFrame({"case": ["c1", "c2", "c3"], "sex": list("FMF")}))
     study.codes(pd.DataFrame({"code": ["A"], "group": "g", "cannot_miss": 1}), kind="vocabulary")
     study.codes(pd.DataFrame({"alias": ["kin", "next"], "code": ["next", "U"]}), kind="aliases")
-    study.codes(pd.DataFrame({"code": ["G", "F"], "parent": ["F", "B"]}), kind="parents", credit="both")
+    study.codes(
+        pd.DataFrame({"code": ["G", "F"], "parent": ["F", "B"]}), kind="parents", credit="both"
+    )
     study.codes(pd.DataFrame({"case": ["c2"], "listed": "kin", "verdict": "no"}), kind="verdicts")
     return study
 
@@ -153,7 +174,9 @@ def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
         lambda study: study.threshold("program"),
         lambda study: study.agreement("program", "physicians"),
         lambda study: study.diff("physicians", "program", show="diagnoses"),
-        lambda study: study.test("select n_test, n_matches from metrics_v1.case_metrics where source like 'p%s'"),
+        lambda study: study.test(
+            "select n_test, n_matches from metrics_v1.case_metrics where source like 'p%s'"
+        ),
         lambda study: study.sources().drop(columns="loaded_at"),
     ]:
         assert_same_rows(ask(remote), ask(demo))
@@ -164,7 +187,11 @@ def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
 def test_schema_only_goes_from_input_rows_to_the_same_metrics(engine, edge_cases, tmp_path):
     edge_cases.export(tmp_path / "empty", dialect=engine.dialect, schema_only=True)
     edge_cases.export(tmp_path / "full", dialect=engine.dialect)
-    assert [file.name for file in sorted((tmp_path / "empty").iterdir())] == ["1_tables.sql", "2_views.sql", "3_derive.sql"]
+    assert [file.name for file in sorted((tmp_path / "empty").iterdir())] == [
+        "1_tables.sql",
+        "2_views.sql",
+        "3_derive.sql",
+    ]
     engine.run(tmp_path / "empty/1_tables.sql")
     engine.run(tmp_path / "empty/2_views.sql")
     engine.execute("truncate table dx_store.study")

@@ -26,7 +26,9 @@ def test_the_demo_runs_from_an_install(tmp_path, route):
     uv("pip", "install", "--python", sys.executable, "--no-deps", "--target", site, package)
     code = "import dxduck.cli, dxduck.resources as r; print(r.SQL); dxduck.cli.main()"
     environment = os.environ | {"PYTHONPATH": str(site)}
-    output = subprocess.check_output([sys.executable, "-c", code, "demo"], cwd=tmp_path, env=environment, encoding="utf-8")
+    output = subprocess.check_output(
+        [sys.executable, "-c", code, "demo"], cwd=tmp_path, env=environment, encoding="utf-8"
+    )
     assert output.startswith(str(site))
     assert "comprehensiveness" in output
     assert (tmp_path / "dxduck-demo/report.html").exists()

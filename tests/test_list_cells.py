@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from dxduck.read.list_cells import parse_list, separators_in
 
 any_names = st.lists(st.text(min_size=1).map(str.strip).filter(bool), max_size=6)
-words = st.from_regex(r"[A-Za-zé][a-z0-9.'-]{0,6}[a-z]( [a-z]{1,4})?( \(type [12], late\))?", fullmatch=True)
+words = st.from_regex(
+    r"[A-Za-zé][a-z0-9.'-]{0,6}[a-z]( [a-z]{1,4})?( \(type [12], late\))?", fullmatch=True
+)
 plain_names = st.lists(words, min_size=1, max_size=12)
 
 
@@ -21,7 +23,10 @@ def test_json_and_python_lists_round_trip(listed, write):
     assert names(write(listed)) == listed
 
 
-@given(st.lists(st.tuples(words, st.floats(allow_nan=False)), min_size=1), st.sampled_from([json.dumps, repr]))
+@given(
+    st.lists(st.tuples(words, st.floats(allow_nan=False)), min_size=1),
+    st.sampled_from([json.dumps, repr]),
+)
 def test_pairs_keep_their_scores(pairs, write):
     assert [(item.name, float(item.score)) for item in parse_list(write(pairs), None)] == pairs
 
@@ -31,7 +36,11 @@ def test_separated_lists_round_trip(listed, joint):
     assert names(joint.join(listed), joint.strip(" ")) == listed
 
 
-@given(plain_names, st.sampled_from(["{}. ", "{}) ", "({}) "]), st.sampled_from(["\n", "\n\n", " ", "; "]))
+@given(
+    plain_names,
+    st.sampled_from(["{}. ", "{}) ", "({}) "]),
+    st.sampled_from(["\n", "\n\n", " ", "; "]),
+)
 def test_numbered_lists_round_trip(listed, marker, joint):
     assert names(joint.join(marker.format(n) + name for n, name in enumerate(listed, 1))) == listed
 
@@ -63,7 +72,9 @@ def test_a_blank_item_leaves_a_gap():
     assert [item.rank for item in parse_list("A;;B;", ";")] == [1, 3]
 
 
-@pytest.mark.parametrize("cell", ["['A' 'B']", "{'A', 'B'}", "1. A\nsome prose\n2. B", "1. A\n3. B", "[[['A']]]"])
+@pytest.mark.parametrize(
+    "cell", ["['A' 'B']", "{'A', 'B'}", "1. A\nsome prose\n2. B", "1. A\n3. B", "[[['A']]]"]
+)
 def test_unclear_cells_are_refused(cell):
     with pytest.raises(ValueError, match=r"\w"):
         parse_list(cell, None)

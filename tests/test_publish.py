@@ -26,12 +26,16 @@ def old_duckdb():
 def test_duckdb_1_4_reads_every_view(demo, old_duckdb):
     for view in public_views():
         expected = demo.sql(f"from {view.name}")
-        text = subprocess.check_output([*old_duckdb, demo.path, f"select to_json(v) as j from {view.name} v"])
+        text = subprocess.check_output(
+            [*old_duckdb, demo.path, f"select to_json(v) as j from {view.name} v"]
+        )
         rows = [row["j"] for row in json.loads(text or "[]")]
         assert_same_rows(pd.DataFrame(rows, columns=expected.columns), expected)
 
 
-def test_a_reader_keeps_its_snapshot_through_a_load_and_a_new_publish(own_demo, old_duckdb, tmp_path):
+def test_a_reader_keeps_its_snapshot_through_a_load_and_a_new_publish(
+    own_demo, old_duckdb, tmp_path
+):
     snapshot, count = tmp_path / "bi.duckdb", "select count(*) as n from summary;\n"
     own_demo.publish(snapshot)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -52,7 +56,9 @@ def test_a_snapshot_holds_the_views_as_commented_tables(demo, tmp_path):
     with duckdb.connect(tmp_path / "bi.duckdb", read_only=True) as snapshot:
         for view in public_views():
             assert_same_rows(snapshot.sql(f"from {view.name}").df(), demo.sql(f"from {view.name}"))
-        assert snapshot.sql("from duckdb_columns() where not internal and comment is null").df().empty
+        assert (
+            snapshot.sql("from duckdb_columns() where not internal and comment is null").df().empty
+        )
         p_values = snapshot.sql("select p_adjusted from comparisons").df()["p_adjusted"]
         assert list(p_values) == pytest.approx(list(demo.compare(all=True)["p_adjusted"]))
         low = snapshot.sql("select ci_low from intervals where metric = 'auc'").fetchall()

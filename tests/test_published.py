@@ -15,7 +15,12 @@ READERS = {
     "emerg.": "emergency_residents",
     "stud.": "medical_students",
 }
-RATES = {"Precision": "ppv", "Recall": "sensitivity", "Specificity": "specificity", "F1 score": "f1"}
+RATES = {
+    "Precision": "ppv",
+    "Recall": "sensitivity",
+    "Specificity": "specificity",
+    "F1 score": "f1",
+}
 
 
 def to_three_decimals(value):
@@ -33,7 +38,8 @@ def test_the_96_scores_of_the_ecg_paper(ecg, shared, cli):
 
 def test_the_36_mcnemar_p_values_and_36_kappas(ecg, shared, cli):
     p_values, kappas = (
-        pd.read_csv(shared / f"ecg/published/{name}.csv", index_col=0) for name in ("mcnemar", "kappa")
+        pd.read_csv(shared / f"ecg/published/{name}.csv", index_col=0)
+        for name in ("mcnemar", "kappa")
     )
     assert p_values.size == kappas.size == 36
     for a, b in combinations(READERS, 2):
@@ -89,7 +95,9 @@ def test_hanley_and_mcneils_ratings(shared, cli):
     flags = "--layout binary --label disease --score rating --count count"
     cli.run(f"load h.duckdb {shared}/hanley-mcneil/ratings.csv {flags}")
     row = one(dxduck.open("h.duckdb"), "diagnosis_auc")
-    found = [row[c] for c in ("auc", "se_hanley_mcneil", "se_hanley_mcneil_exponential", "se_delong")]
+    found = [
+        row[c] for c in ("auc", "se_hanley_mcneil", "se_hanley_mcneil_exponential", "se_delong")
+    ]
     assert found == pytest.approx([0.893171, 0.031990, 0.032487, 0.030724], abs=5e-7)
 
 
@@ -100,7 +108,9 @@ def test_the_rare_disease_hits_under_each_coding(shared, cli):
         return rows[0]["n_hits"], rows[2]["n_hits"]
 
     load = f"load r.duckdb {shared}/rare-disease-llm/en.tsv --case label"
-    cli.run(f"{load} --source truth --role reference --diagnosis correct_term --rank none --score none")
+    cli.run(
+        f"{load} --source truth --role reference --diagnosis correct_term --rank none --score none"
+    )
     cli.run(load)
     assert "few_shared_codes" in cli.run("validate r.duckdb", status=1).stdout
     cli.run(f"codes r.duckdb {shared}/mondo/mondo_exactmatch_omim.sssom.tsv --kind aliases")

@@ -77,7 +77,9 @@ FORMS = {
     "utf16.txt": lambda rows: text(rows, delimiter="\t", lineterminator="\r\n").encode("utf-16"),
     "windows.csv": lambda rows: text(rows).encode("cp1252"),
     "mixed-ends.csv": lambda rows: text(rows).replace("\n", "\r\n", 1).replace("\n2", "\r2"),
-    "german.csv": lambda rows: text(floats_as(rows, lambda x: str(x).replace(".", ",")), delimiter=";"),
+    "german.csv": lambda rows: text(
+        floats_as(rows, lambda x: str(x).replace(".", ",")), delimiter=";"
+    ),
     "percent.csv": lambda rows: text(floats_as(rows, lambda x: f"{x:.0%}")),
     "title.csv": lambda rows: text([["Results, 2024"], [], *rows]),
     "padded-title.csv": lambda rows: text([["Results", *[""] * (len(rows[0]) - 1)], *rows]),
@@ -107,7 +109,11 @@ def test_ordinary_forms_give_the_clean_result(write, layout):
         ("f.csv", "case,dx\n1,Flu\n2,Cold\n1,Ménière\n3\n", {"rank_by_order": True}),
         ("f.csv", text(CLEAN["wide"][0]), {"layout": "wide"}),
         ("f.csv", "id,dx10,dx2\n1,Ménière,Flu\n2,NA,Cold\n3,,\n", {"layout": "wide", "na": "na"}),
-        ("f.csv", "id,b,a\n1,Ménière,Flu\n2,,Cold\n3,,", {"layout": "wide", "diagnosis": ["a", "b"]}),
+        (
+            "f.csv",
+            "id,b,a\n1,Ménière,Flu\n2,,Cold\n3,,",
+            {"layout": "wide", "diagnosis": ["a", "b"]},
+        ),
         ("f.csv", text(CLEAN["list"][0]), {"layout": "list"}),
         ("f.json", '{"1": ["Flu", "Ménière"], "2": ["Cold"], "3": []}', {"layout": "list"}),
     ],
@@ -131,7 +137,7 @@ def test_json_keeps_codes_as_typed_and_names_sources(write):
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(write):
     file = write('Title\n\ncase,dx,note\n#1,A,"two\nlines"\n\n2,B,\n')
-    assert staged(file, "case_id, file_row") == [("#1", 4), ("2", 7)]
+    assert staged(file, "case_id, file_row") == [("#1", 4), ("2", 6)]
 
 
 def test_where_and_source_columns(write, said):
@@ -235,14 +241,21 @@ def test_workbooks_need_a_sheet_and_a_sane_size(write, monkeypatch):
 
 
 def test_rules_that_span_rows_and_files(study, write):
-    study.load(write("A,B\n1,0\n0,1\n", "truth.csv"), layout="matrix", case_by_order=True, role="reference")
+    study.load(
+        write("A,B\n1,0\n0,1\n", "truth.csv"), layout="matrix", case_by_order=True, role="reference"
+    )
     with refused("has 1 cases and .*truth.csv has 2"):
         study.load(write("A,B\n1,0\n"), layout="matrix", case_by_order=True)
     with refused("row 3: no score"):
         study.load(write("case,dx,score\n1,A,1\n1,B,\n"))
     with refused("row 2 and row 3 disagree about case '1'"):
         study.load(write("case,A,B\n1,1,0\n1,0,1\n"), layout="matrix")
-    study.load(write("case,A,B\n1,1,0\n1,yes,no\n"), write("case,B,A\n2,1,0\n", "g.csv"), layout="matrix", source="a")
+    study.load(
+        write("case,A,B\n1,1,0\n1,yes,no\n"),
+        write("case,B,A\n2,1,0\n", "g.csv"),
+        layout="matrix",
+        source="a",
+    )
     has(one(study, "summary"), tp=2, fp=0)
     with refused("--replace"):
         study.load(write("case,dx\n1,A\n"), source="a")
@@ -262,7 +275,15 @@ def test_hit_ranks_give_rank_metrics_only(study, write):
     for name in "xy":
         study.load(file, layout="hit-rank", rank=name, source=name)
     row = one(study, "summary", "source = 'x'")
-    has(row, reference="judge", mrr=4 / 9, top1=1 / 3, sensitivity=None, relevance=None, n_empty=None)
+    has(
+        row,
+        reference="judge",
+        mrr=4 / 9,
+        top1=1 / 3,
+        sensitivity=None,
+        relevance=None,
+        n_empty=None,
+    )
     has(one(study, "rank_sweep", "source = 'x' and k = 3"), hit_rate=2 / 3, ndcg=0.5, ppv=None)
     assert list(study.compare("x", "y")["metric"]) == ["mrr", "top1"]
     assert list(study.diff("x", "y", show="cases")["change"]) == ["lost", "lost"]
@@ -270,7 +291,10 @@ def test_hit_ranks_give_rank_metrics_only(study, write):
     assert list(study.remove("y")["source"]) == ["truth", "lists"]
 
 
-@pytest.mark.parametrize("dates", ["2024-03-04 2024-12-31", "4.3.2024 31.12.2024", "3/4/24 12/31/24", "04-Mar-2024 31-Dec-2024"])
+@pytest.mark.parametrize(
+    "dates",
+    ["2024-03-04 2024-12-31", "4.3.2024 31.12.2024", "3/4/24 12/31/24", "04-Mar-2024 31-Dec-2024"],
+)
 def test_dates_in_any_spelling_give_the_same_periods(study, dates):
     load(study, {1: "A", 2: "A"}, a={1: "A"})
     study.cases(pd.DataFrame({"case": [1, 2], "seen": dates.split()}))

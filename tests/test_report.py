@@ -46,15 +46,33 @@ def test_the_reports_numbers_are_the_views(demo):
         rates = ("sensitivity", "comprehensiveness", "specificity", "ppv", "relevance")
         assert cells == [f"{values[rate]:.1%}" for rate in rates]
     assert f"finds {values['sensitivity']:.1%}" in soup.select_one(".findings").text
-    assert titles(soup) == ["The study", "Results", "Differences", "Curves", "Diagnoses", "Misses", "Subgroups", "Methods"]
+    assert titles(soup) == [
+        "The study",
+        "Results",
+        "Differences",
+        "Curves",
+        "Diagnoses",
+        "Misses",
+        "Subgroups",
+        "Methods",
+    ]
     assert demo.sources()["sha256"][0] in soup.text
-    for query in {line for block in soup.select("pre") for line in [block.text] if "\n" not in line}:
+    for query in {
+        line for block in soup.select("pre") for line in [block.text] if "\n" not in line
+    }:
         assert len(demo.sql(query))
 
 
 def test_a_classifiers_report_has_its_own_sections(screening, tmp_path):
     soup = page(screening.report(tmp_path / "r.html"))
-    assert titles(soup) == ["The study", "Results", "Differences", "Curves", "Probabilities", "Methods"]
+    assert titles(soup) == [
+        "The study",
+        "Results",
+        "Differences",
+        "Curves",
+        "Probabilities",
+        "Methods",
+    ]
     assert len(soup.select("figure")) == 7
     assert "unchecked" in soup.header.text
 
@@ -68,7 +86,9 @@ def test_case_ids_appear_only_when_asked_for(hostile, tmp_path):
 def test_a_users_text_stays_text(hostile, tmp_path):
     soup = page(hostile.report(tmp_path / "r.html", title="</title><b>"))
     assert (len(soup.select("script")), soup.select("b, i")) == (1, [])
-    assert set(HOSTILE) <= {cell.find(string=True).strip() for cell in soup.select("td") if cell.text}
+    assert set(HOSTILE) <= {
+        cell.find(string=True).strip() for cell in soup.select("td") if cell.text
+    }
 
     markdown = hostile.report(tmp_path / "r.md").read_text()
     assert r"| 50%\_a\|b |" in markdown
@@ -81,7 +101,9 @@ def test_a_users_text_stays_text(hostile, tmp_path):
     assert "=1+1" in [cell.value for cell in cells]
     assert "f" not in {cell.data_type for cell in cells}
     assert not any("secret" in str(cell.value) for cell in cells)
-    assert list(pd.read_excel(tmp_path / "r.xlsx", "summary")["ppv"]) == pytest.approx(list(hostile.summary()["ppv"]))
+    assert list(
+        pd.read_excel(tmp_path / "r.xlsx", "summary", engine="openpyxl")["ppv"]
+    ) == pytest.approx(list(hostile.summary()["ppv"]))
 
 
 def test_the_drawn_curve_is_thinned_and_the_area_is_not(study):
@@ -143,5 +165,7 @@ def test_in_a_browser_it_sorts_searches_and_stays_offline(demo, browser):
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
     assert browser.get_log("browser") == []
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    requests = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
+    requests = [
+        e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"
+    ]
     assert {url.split(":")[0] for url in requests} == {"file", "data"}

@@ -33,7 +33,15 @@ def random_entries(rng, n=30, width=5):
     truth[:, 0], truth[1:, 1] = True, True  # no negative case, and only one
     level = np.where(listed, rng.integers(0, 6, (n, width)), np.nan)
     case, diagnosis = np.nonzero(truth | listed)
-    return Entries(n, width, case, diagnosis, level[case, diagnosis], level[case, diagnosis] > 1, truth[case, diagnosis])
+    return Entries(
+        n,
+        width,
+        case,
+        diagnosis,
+        level[case, diagnosis],
+        level[case, diagnosis] > 1,
+        truth[case, diagnosis],
+    )
 
 
 def repeated(entries, counts):
@@ -49,7 +57,10 @@ def test_t_and_wilcoxon_equal_scipy(rng, side):
     inference = Inference(0.9, side)
     for n, how in [(25, "exact"), (400, "asymptotic")]:
         a, b = rng.normal(0.2, 1, n), rng.normal(0, 1, n)
-        ours, theirs = stats.paired_t(a, b, inference), scipy_stats.ttest_rel(a, b, alternative=side)
+        ours, theirs = (
+            stats.paired_t(a, b, inference),
+            scipy_stats.ttest_rel(a, b, alternative=side),
+        )
         assert (ours.statistic, ours.p_value) == approx(tuple(theirs))
         assert (ours.ci_low, ours.ci_high) == approx(tuple(theirs.confidence_interval(0.9)))
         ranked = stats.wilcoxon(a, b, inference)
@@ -89,7 +100,9 @@ def test_mcnemar_equals_statsmodels(exact):
     a, b = [1] * 29 + [0] * 11, [1] * 20 + [0] * 9 + [1] * 2 + [0] * 9
     ours, theirs = stats.mcnemar(a, b, exact=exact), mcnemar([[20, 9], [2, 9]], exact, False)
     assert (ours.statistic, ours.p_value) == approx((theirs.statistic, theirs.pvalue))
-    assert stats.mcnemar(a, b, Inference(alternative="greater"), exact).p_value == approx(ours.p_value / 2)
+    assert stats.mcnemar(a, b, Inference(alternative="greater"), exact).p_value == approx(
+        ours.p_value / 2
+    )
 
 
 def test_tangos_interval_as_fagerland_lydersen_and_laake_print_it():
@@ -103,7 +116,9 @@ def test_unpaired_tests_wilson_and_holm_equal_the_libraries():
     assert stats.chi2(table).p_value == approx(scipy_stats.chi2_contingency(table, False).pvalue)
     result = stats.fisher(table)
     assert result.p_value == approx(scipy_stats.fisher_exact(table).pvalue)
-    assert (result.ci_low, result.ci_high) == approx(confint_proportions_2indep(12, 17, 6, 17, "newcomb"))
+    assert (result.ci_low, result.ci_high) == approx(
+        confint_proportions_2indep(12, 17, 6, 17, "newcomb")
+    )
     assert stats.wilson(3, 17) == approx(proportion_confint(3, 17, method="wilson"))
     p_values = [0.01, 0.04, 0.03, 0.6]
     assert stats.holm([*p_values, np.nan])[:4] == approx(multipletests(p_values, method="holm")[1])
@@ -123,7 +138,9 @@ def test_delong_survives_large_and_tiny_samples(rng):
 def test_copies_of_a_case_in_one_cluster_add_nothing_to_delong(rng):
     truth = np.arange(80) % 2
     columns = [truth, rng.normal(truth), rng.normal(truth / 2)]
-    copied = stats.delong(*(np.repeat(each, 3) for each in columns), clusters=np.repeat(range(80), 3))
+    copied = stats.delong(
+        *(np.repeat(each, 3) for each in columns), clusters=np.repeat(range(80), 3)
+    )
     assert copied.statistic == approx(stats.delong(*columns).statistic)
 
 
@@ -144,7 +161,9 @@ def test_weights_act_as_repeated_cases(rng):
     truth, scores = entries.only(3).calls()[0], entries.only(3).scores()
     areas = Areas(entries)
     assert areas.auc(weights)[3] == approx(roc_auc_score(truth, scores, sample_weight=counts))
-    assert areas.average_precision(weights)[3] == approx(average_precision_score(truth, scores, sample_weight=counts))
+    assert areas.average_precision(weights)[3] == approx(
+        average_precision_score(truth, scores, sample_weight=counts)
+    )
 
 
 @pytest.mark.parametrize("metric", ["sensitivity", "specificity", "ppv"])
@@ -170,7 +189,9 @@ def test_a_large_study_leaves_out_groups(rng, monkeypatch):
     grouped = stats.bootstrap_auc(*columns)
     assert (grouped.method, "20 random groups" in grouped.note) == ("jackknife", True)
     assert grouped.statistic == approx(stats.delong(*columns).statistic, rel=0.35)
-    assert stats.bootstrap_auc(*columns, replace(Inference(), seed=1)).statistic != grouped.statistic
+    assert (
+        stats.bootstrap_auc(*columns, replace(Inference(), seed=1)).statistic != grouped.statistic
+    )
 
 
 def test_run_test_takes_query_results():
@@ -178,7 +199,10 @@ def test_run_test_takes_query_results():
     expected = stats.mcnemar(np.arange(30) % 2 == 0, np.arange(30) % 3 == 0).p_value
     for rows in (duckdb.sql(query), duckdb.sql(query).df(), duckdb.sql(query).fetchall()):
         assert stats.run_test(rows, "mcnemar").p_value == expected
-    assert stats.run_test([[12, 5], [6, 11]], "fisher").p_value == stats.fisher([[12, 5], [6, 11]]).p_value
+    assert (
+        stats.run_test([[12, 5], [6, 11]], "fisher").p_value
+        == stats.fisher([[12, 5], [6, 11]]).p_value
+    )
     for rows, method, message in [
         ([[1, 2, 3]], "t", "takes the columns A, B"),
         ([["x", 1]], "t", "not text"),

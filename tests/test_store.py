@@ -22,7 +22,9 @@ RELEASED = Path(__file__).parent / "released"
 
 def python(code, *arguments, **options):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)], text=True, **pipes, **options)
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *map(str, arguments)], text=True, **pipes, **options
+    )
 
 
 def contents(study):
@@ -36,13 +38,17 @@ def test_released_views_keep_their_columns_and_types():
 
 
 def test_changed_sql_comes_with_a_migration():
-    files = sorted(file for part in ("migrations", "views", "derive") for file in (SQL / part).rglob("*.*"))
+    files = sorted(
+        file for part in ("migrations", "views", "derive") for file in (SQL / part).rglob("*.*")
+    )
     digest = hashlib.sha256("".join(file.read_text(encoding="utf-8") for file in files).encode())
     pinned = json.loads((RELEASED / "formats.json").read_text())
     assert pinned[str(len(schema.MIGRATIONS))] == digest.hexdigest(), "see docs/development.md"
 
 
-@pytest.mark.parametrize("file", sorted(RELEASED.glob("format-*.duckdb.gz")), ids=lambda file: file.name)
+@pytest.mark.parametrize(
+    "file", sorted(RELEASED.glob("format-*.duckdb.gz")), ids=lambda file: file.name
+)
 def test_a_study_of_each_released_format_opens_whole(file, study, demo):
     study.path.write_bytes(gzip.decompress(file.read_bytes()))
     assert_same_rows(study.summary(), demo.summary())
@@ -132,7 +138,9 @@ dxduck.open(sys.argv[1]).load(rows, source="a", replace=True)
 """
 
 
-@pytest.mark.parametrize("step", ["into dx_store.typed_entries", "into dx_store.judged", "revision + 1"])
+@pytest.mark.parametrize(
+    "step", ["into dx_store.typed_entries", "into dx_store.judged", "revision + 1"]
+)
 def test_a_second_load_is_refused_and_a_killed_one_leaves_the_study_whole(study, step):
     before = contents(load(study, {1: "A"}, a={1: "A"}))
     with python(STALLED_LOAD, study.path, step) as process:
@@ -160,7 +168,12 @@ except dxduck.DxduckError as error:
 
 
 def test_sql_only_reads(demo, tmp_path):
-    for query in ["drop view summary", f"copy (select 1) to '{tmp_path}/x'", "install httpfs", "select 1; select 2"]:
+    for query in [
+        "drop view summary",
+        f"copy (select 1) to '{tmp_path}/x'",
+        "install httpfs",
+        "select 1; select 2",
+    ]:
         with refused("one SELECT"):
             demo.sql(query)
     assert not demo.sql("select current_setting('autoinstall_known_extensions')").iloc[0, 0]

@@ -88,7 +88,9 @@ PLANTED = [
 def test_a_planted_fault_is_found(faulty, check, file, row, value):
     rows = faulty.sql(f"from validation where check_name = '{check}' and status = 'failed'")
     rows = rows.astype(object).where(rows.notna(), None)
-    assert (file, row, value) in [(r.file and Path(r.file).name, r.file_row, r.value) for r in rows.itertuples()]
+    assert (file, row, value) in [
+        (r.file and Path(r.file).name, r.file_row, r.value) for r in rows.itertuples()
+    ]
 
 
 def test_every_check_is_planted_here():
@@ -97,10 +99,14 @@ def test_every_check_is_planted_here():
 
 
 def test_sides_with_no_diagnosis_in_common_are_an_error(study):
-    study.load(pd.DataFrame({"case": [1], "AF": [1]}), layout="matrix", source="t", role="reference")
+    study.load(
+        pd.DataFrame({"case": [1], "AF": [1]}), layout="matrix", source="t", role="reference"
+    )
     study.load(pd.DataFrame({"case": [1], "afib": [1]}), layout="matrix", source="a")
     rows = study.validate()
-    assert set(rows.query("severity == 'error' and status == 'failed'")["check_name"]) == {"no_shared_diagnoses"}
+    assert set(rows.query("severity == 'error' and status == 'failed'")["check_name"]) == {
+        "no_shared_diagnoses"
+    }
     with refused("no diagnosis in common"):
         study.summary()
 
@@ -109,7 +115,9 @@ def test_remedies_and_suggestions(faulty, cli):
     shown = cli.run(f"validate {faulty.path} --draft-aliases draft.csv", status=1).stdout
     assert "--na" in shown
     assert "profile: list_lengths" in shown
-    assert pd.read_csv("draft.csv").dropna(subset="code")[["alias", "code"]].values.tolist() == [["pnuemonia", "pneumonia"]]
+    assert pd.read_csv("draft.csv").dropna(subset="code")[["alias", "code"]].values.tolist() == [
+        ["pnuemonia", "pneumonia"]
+    ]
     assert "may hold edits" in cli.error(f"validate {faulty.path} --draft-aliases draft.csv")
     assert "last validation failed" in cli.run(f"summary {faulty.path}").stderr
     assert faulty.sql("from matches where diagnosis = 'pneumonia' and outcome = 'TP'").empty
@@ -141,9 +149,18 @@ def test_a_users_own_suite(study, tmp_path):
         return study.validate(suite=tmp_path / "mine.json").query("suite == 'mine'")
 
     study.load(long({1: [("A", 0.5), ("B", 7)]}), source="a")
-    [fault] = validate("expect_column_values_to_be_between", column="score", max_value=1).itertuples()
-    assert (fault.severity, fault.status, fault.file_row, fault.value) == ("error", "failed", 2, "7.0")
-    assert list(validate("expect_column_max_to_be_between", column="score", max_value=1)["value"]) == ["observed 7.0"]
+    [fault] = validate(
+        "expect_column_values_to_be_between", column="score", max_value=1
+    ).itertuples()
+    assert (fault.severity, fault.status, fault.file_row, fault.value) == (
+        "error",
+        "failed",
+        2,
+        "7.0",
+    )
+    assert list(
+        validate("expect_column_max_to_be_between", column="score", max_value=1)["value"]
+    ) == ["observed 7.0"]
     with refused("no type 'expect_colum_to_exist'"):
         validate("expect_colum_to_exist", column="score")
     with refused("is not valid"):

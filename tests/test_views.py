@@ -57,7 +57,11 @@ def test_weighted_means_kappa_and_bounds_equal_the_libraries(tmp_path):
     kappa = metrics.cohen_kappa_score(truth[:, place], said[:, place])
     has(row, kappa=kappa, lr_positive=ratios[0], lr_negative=ratios[1])
     has(one(study, "agreement", "source = 'a' and diagnosis = 'C'"), kappa=kappa)
-    for rate, right, wrong in [("sensitivity", "tp", "fn"), ("npv", "tn", "fn"), ("ppv", "tp", "fp")]:
+    for rate, right, wrong in [
+        ("sensitivity", "tp", "fn"),
+        ("npv", "tn", "fn"),
+        ("ppv", "tp", "fp"),
+    ]:
         low, high = proportion_confint(row[right], row[right] + row[wrong], method="wilson")
         has(row, **{f"{rate}_low": low, f"{rate}_high": high})
 
@@ -66,7 +70,10 @@ def test_frasers_figure_1(study):
     wrong = [f"x{n}" for n in range(15)]
     load(study, {1: "A B C", 2: "A B C"}, a={1: ["A", "B", "C", *wrong], 2: ["A", *wrong[:4]]})
     rows = view(study, "case_metrics")
-    assert [(r["n_matches"], r["n_test"], r["n_reference"]) for r in rows] == [(3, 18, 3), (1, 5, 3)]
+    assert [(r["n_matches"], r["n_test"], r["n_reference"]) for r in rows] == [
+        (3, 18, 3),
+        (1, 5, 3),
+    ]
     shown = [(round(100 * r["comprehensiveness"]), round(100 * r["relevance"])) for r in rows]
     assert shown == [(100, 17), (33, 20)]
 
@@ -79,7 +86,9 @@ def test_frasers_figure_3(study):
         "cor-pulmonale": (1, 0, 0, 113, 0, 0, 99),
     }
     truth = {c: [d for d, row in figure.items() if c < row[1]] for c in range(114)}
-    said = {c: [d for d, (n, r, tp, *_) in figure.items() if 0 <= c - r + tp < n] for c in range(114)}
+    said = {
+        c: [d for d, (n, r, tp, *_) in figure.items() if 0 <= c - r + tp < n] for c in range(114)
+    }
     load(study, truth, a=said)
     for row in study.diagnoses(zero_division=0).itertuples():
         rates = (round(100 * rate) for rate in (row.sensitivity, row.ppv, row.specificity))

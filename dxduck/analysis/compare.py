@@ -123,7 +123,7 @@ def _metrics(sample: Sample, question: Question, per_diagnosis: bool) -> Iterato
     if question.metrics:
         yield from question.metrics
         return
-    defaults = _DEFAULT_SINGLE if per_diagnosis else _DEFAULT_WHOLE
+    defaults: Sequence[str] = _DEFAULT_SINGLE if per_diagnosis else _DEFAULT_WHOLE
     if question.method:
         others = methods.PER_DIAGNOSIS if per_diagnosis else methods.WEIGHTED
         choices = [

@@ -12,11 +12,11 @@ from dxduck.engine import Engine
 def sources(engine: Engine) -> pd.DataFrame:
     rows = engine.query("analysis.sources")
 
-    def joined(query: str, describe: Callable[[Any], str]) -> list[str | None]:
+    def joined(query: str, describe: Callable[[Any], str]) -> "pd.Series[str]":
         texts = defaultdict(list)
         for row in engine.records(f"analysis.{query}"):
             texts[row.source].append(describe(row))
-        return ["; ".join(texts[source]) or None for source in rows["source"]]
+        return rows["source"].map({source: "; ".join(each) for source, each in texts.items()})
 
     return rows.assign(
         members=joined("members", lambda row: row.member),

@@ -16,14 +16,14 @@ from dxduck.stats.entries import Entries
 
 
 class Sample:
-    """Cases are in the order of their ids, so a seed gives the same draws however files are sorted."""
+    """Cases are in the order of their ids, so the order of rows cannot change a seed's draws."""
 
     def __init__(self, engine: Engine, pairs: Sequence[Pair], cluster: str | None = None) -> None:
         self.engine, self.pairs = engine, pairs
         own = [self._case_keys(pair) for pair in pairs]
         self._keys = reduce(lambda kept, keys: kept[np.isin(kept, keys)], own)
         self.n_cases = len(self._keys)
-        self.n_left_out = len(reduce(np.union1d, own)) - self.n_cases
+        self.n_left_out = int(np.count_nonzero(np.bincount(np.concatenate(own)))) - self.n_cases
         self._index = np.full(engine.records("sample.last_key")[0].case_key + 1, -1, np.int32)
         self._index[self._keys] = np.arange(self.n_cases)
         self.units = None if cluster is None else self._units(cluster)

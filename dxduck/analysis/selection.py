@@ -33,9 +33,10 @@ class Selection:
     def fetch(self, sql: str, **parameters: object) -> pd.DataFrame:
         """Run a query that filters on $source and $reference, for these pairs."""
         parameters["reference"] = self.reference
+        sources: Sequence[str | None] = self.sources
         parts = [
             self.engine.fetch(sql, used_parameters(sql, parameters | {"source": source}))
-            for source in self.sources or [None]
+            for source in sources or [None]
         ]
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import count, pairwise
 from math import inf, isfinite
 from typing import Any
 
@@ -52,21 +52,38 @@ class GroupEngine(Engine):
 @cache
 def _restricted(sql: str) -> str:
     """Inline the views that a query reads, down to the tables that hold cases."""
+    copies = count()
 
     def inline(node: exp.Expr) -> exp.Expr:
         if not isinstance(node, exp.Table):
             return node
         if view := views().get(f"{node.db}.{node.name}"):
-            return view.query.transform(inline).subquery(node.alias_or_name, copy=False)
-        if node.db == "dx_store" and node.name in _RESTRICTED:
-            return _restricted_table(node.name).subquery(node.alias_or_name)
-        return node
+            query = _with_own_names(view.query, next(copies)).transform(inline, copy=False)
+        elif node.db == "dx_store" and node.name in _RESTRICTED:
+            query = _restricted_table(node.name).copy()
+        else:
+            return node
+        return exp.Subquery(
+            this=query, alias=exp.TableAlias(this=exp.to_identifier(node.alias_or_name))
+        )
 
     return sqlglot.parse_one(sql, "duckdb").transform(inline).sql("duckdb", comments=False)
 
 
+def _with_own_names(query: exp.Query, number: int) -> exp.Query:
+    """Number a copy's CTEs: for Spark, sqlglot lifts them all into one WITH."""
+    query = query.copy()
+    for table in query.find_all(exp.Table):
+        if not table.db:
+            table.set("alias", exp.TableAlias(this=exp.to_identifier(table.alias_or_name)))
+            table.set("this", exp.to_identifier(f"{table.name}_{number}"))
+    for cte in query.ctes:
+        cte.args["alias"].set("this", exp.to_identifier(f"{cte.alias}_{number}"))
+    return query
+
+
 @cache
-def _restricted_table(name: str) -> Any:
+def _restricted_table(name: str) -> exp.Expr:
     return sqlglot.parse_one(statement(f"subgroups.{name}"), "duckdb")
 
 

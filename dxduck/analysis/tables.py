@@ -174,7 +174,7 @@ def per_pair(
     extend: Callable[[Engine, Pair, pd.DataFrame], pd.DataFrame],
 ) -> pd.DataFrame:
     """Extend each pair's rows."""
-    pairs = {(pair.source, pair.reference): pair for pair in selection.pairs}
+    pairs: dict[object, Pair] = {(pair.source, pair.reference): pair for pair in selection.pairs}
     parts = [
         extend(selection.engine, pairs[key], part) for key, part in rows.groupby(_KEYS, sort=False)
     ]

@@ -94,7 +94,7 @@ def _check_pooled(goal: Goal) -> None:
 
 
 def cutoff_of(points: pd.DataFrame) -> tuple[float | None, int | None, str | None]:
-    """Return the threshold, list length and diagnosis to store: of tied points, the most sensitive."""
+    """Return the threshold, top and diagnosis to store: of tied points, the most sensitive."""
     point = points.astype(object).where(points.notna(), None).iloc[-1]
     if point["top"] == 0:
         raise DxduckError("Listing nothing is best, and no list length can store that.")

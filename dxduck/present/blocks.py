@@ -126,7 +126,7 @@ def tests(rows: pd.DataFrame) -> list[Block]:
 
 
 def _notes(rows: pd.DataFrame) -> str:
-    labels = rows.reindex(columns=["metric", "diagnosis"]).fillna("")
+    labels = rows.reindex(columns=["metric", "diagnosis"]).astype(object).fillna("")
     about: dict[str, list[str]] = {}
     for (metric, diagnosis), note in zip(labels.to_numpy(), rows["note"], strict=True):
         about.setdefault(note, []).append(f"{metric} {diagnosis}".strip())

@@ -32,6 +32,7 @@ def json_rows(
     name: str, text: str, is_lines: bool
 ) -> tuple[list[str], Iterable[list[str]], str | None]:
     """Return the headers, the rows, and the header that names sources, if the shape has one."""
+    records: Any
     if is_lines:
         lines = enumerate(text.split("\n"), 1)
         records = [_parsed(f"{name}, row {n}", line) if line.strip() else {} for n, line in lines]

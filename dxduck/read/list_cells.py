@@ -65,7 +65,8 @@ def _marked(cell: str) -> list[str] | None:
 
 def _split_at_numbers(line: str) -> list[str]:
     first = re.match(r"(\(?)1([.):])", line)
-    items, start = [], 0
+    items: list[str] = []
+    start = 0
     if first:
         style = rf"(?<=[\s,;|]){re.escape(first[1])}(\d{{1,3}}){re.escape(first[2])}(?=\s|[^\W\d])"
         depth, seen = 0, first.end()

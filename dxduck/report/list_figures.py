@@ -148,12 +148,12 @@ def missed(evidence: Evidence) -> Figure:
     totals = rows.groupby("diagnosis")["fn"].sum().sort_values(ascending=False, kind="stable")
     names = list(totals.index[:MOST_PANELS])
     figure, [axes] = canvas.panels(1, 1, (6.4, 0.8 + 0.28 * len(names)))
-    entries = {}
+    entries: Legend = {}
     shown = evidence.diagnoses[evidence.diagnoses["diagnosis"].isin(names)].dropna(subset="fn")
     for source, own in shown.groupby("source", sort=False):
-        entries[str(source)] = style = canvas.look(evidence.sources, str(source)) | {
-            "linestyle": ""
-        }
+        style = canvas.look(evidence.sources, str(source))
+        style["linestyle"] = ""
+        entries[str(source)] = style
         axes.plot(own["fn"], [names.index(name) for name in own["diagnosis"]], alpha=0.85, **style)
     axes.set_yticks(range(len(names)), [canvas.short(name, 36) for name in names])
     axes.set(xlabel="Cases in which it is missed", ylim=(len(names) - 0.5, -0.5))

@@ -112,9 +112,9 @@ def _results(evidence: Evidence) -> Section:
     ]
     if not evidence.diagnosis and evidence.summary["sensitivity"].notna().any():
         guide = (
-            "Sensitivity is the share of the reference's diagnoses that a source lists, and PPV the "
-            "share of its listed diagnoses that are right. Comprehensiveness and relevance are the "
-            "same shares, taken case by case and then averaged."
+            "Sensitivity is the share of the reference's diagnoses that a source lists, and PPV "
+            "the share of its listed diagnoses that are right. Comprehensiveness and relevance "
+            "are the same shares, taken case by case and then averaged."
         )
         tables.insert(0, Paragraph(guide))
     confusion = _picture(
@@ -182,7 +182,7 @@ def _missed(evidence: Evidence) -> Section:
 
 def _classifier(evidence: Evidence) -> Section:
     options = evidence.options
-    cost = f"Cost at each threshold, if a miss costs {options.cost_fn:g} and a false alarm {options.cost_fp:g}."
+    cost = f"Cost, if a miss costs {options.cost_fn:g} and a false alarm {options.cost_fp:g}."
     parts = [
         *_picture(evidence, "roc", "ROC curves. A point marks a source's cut-off."),
         *_picture(evidence, "pr", "Precision against recall. No skill is the prevalence."),

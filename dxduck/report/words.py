@@ -112,7 +112,8 @@ def _differences(evidence: Evidence) -> list[str]:
     clear = tests[tests["p_adjusted"] < 1 - evidence.options.level]
     if clear.empty:
         return [
-            f"No tested difference between “{a}” and “{b}” is beyond chance, which does not show that they are equal."
+            f"No tested difference between “{a}” and “{b}” is beyond chance, which does not "
+            "show that they are equal."
         ]
     leads = [
         f"“{name}” is ahead in {_and([metric_name(metric) for metric in ahead])}"
@@ -141,8 +142,9 @@ def methods(evidence: Evidence) -> str:
     ]
     if evidence.diagnosis:
         sentences.append(
-            "Proportions have Wilson intervals, and the area under the ROC curve a DeLong interval "
-            "on the logit scale. Average precision is the sum of each gain in recall times precision."
+            "Proportions have Wilson intervals, and the area under the ROC curve a DeLong "
+            "interval on the logit scale. Average precision is the sum of each gain in recall "
+            "times precision."
         )
     else:
         sentences.append(f"Diagnoses were matched after {_and(coding)}.")
@@ -153,16 +155,17 @@ def methods(evidence: Evidence) -> str:
         if evidence.engine.records("report.verdicts")[0].has_verdicts:
             sentences.append("A judge's verdicts, where given, overrode matching by code.")
         sentences.append(
-            "Following Fraser, Naimi and Long (AMIA 2000), sensitivity is weighted by how often "
-            "each diagnosis is in the reference, and specificity and PPV by how often it is listed; "
+            "Following Fraser, Naimi and Long, sensitivity is weighted by how often each "
+            "diagnosis is in the reference, and specificity and PPV by how often it is listed; "
             "comprehensiveness and relevance are means over cases. Tied entries take their worst "
             "rank. Intervals are Wilson's, at the effective sample size that a jackknife or, for "
-            "areas, a bootstrap gives, with weighted specificity and area corrected for bias."
+            "areas, resampling gives, with weighted specificity and area corrected for bias."
         )
     sentences.append(f"The confidence level is {options.level * 100:g}%.")
     if len(evidence.tests):
         used = [
-            f"{_and([metric_name(metric) for metric in rows['metric'].unique()])} by {_METHODS[str(method)]}"
+            f"{_and([metric_name(metric) for metric in rows['metric'].unique()])} "
+            f"by {_METHODS[str(method)]}"
             for method, rows in evidence.tests.groupby("method", sort=False)
         ]
         sentences.append(

@@ -1,4 +1,4 @@
-"""Run the analyses on an exported study, through the user's PostgreSQL connection or Spark session."""
+"""Run the analyses on an exported study, through a PostgreSQL connection or a Spark session."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -17,8 +17,7 @@ NO_INTERVAL = (np.nan, np.nan)
 
 def ratio(numerator: Any, denominator: Any) -> Any:
     """Divide, with NaN where the denominator is not positive."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.greater(denominator, 0), np.true_divide(numerator, denominator), np.nan)
+    return np.true_divide(numerator, np.where(np.greater(denominator, 0), denominator, np.nan))
 
 
 def complete_rows(*columns: Any, clusters: Any = None) -> tuple[list[Floats], Ints | None, int]:
@@ -52,4 +51,4 @@ def as_flags(values: Floats, what: str) -> Flags:
 
 def unit_sums(values: Any, units: Ints | None) -> Floats:
     """Sum per-case values within each cluster; without clusters each case is its own."""
-    return np.asarray(values, float) if units is None else np.bincount(units, values)
+    return np.asarray(values if units is None else np.bincount(units, values), float)

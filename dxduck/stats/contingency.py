@@ -24,7 +24,9 @@ def mcnemar(a: Any, b: Any, inference: Inference = DEFAULT, exact: bool = True) 
     n_differing = only_a + only_b
     if exact or not n_differing:
         statistic = float(min(only_a, only_b))
-        p_value = inference.p_value(*stats.binom.cdf([only_a, only_b], n_differing, 0.5))
+        p_value = inference.p_value(
+            *(stats.binom.cdf(n, n_differing, 0.5) for n in (only_a, only_b))
+        )
     else:
         z = (only_a - only_b) / sqrt(n_differing)
         statistic, p_value = z**2, inference.p_of(z)

@@ -142,7 +142,7 @@ class Curve(_Walk):
         """Return x and y from (0, 0) through the defined points to (1, 1)."""
         points = self.points(weights)
         is_defined = ~np.isnan(points.x)
-        start = np.where(points.n_positive > 0, 0, np.nan)[None]
+        start = ratio(0 * points.n_positive, points.n_positive)[None]
         y = np.where(is_defined, ratio(points.tp, points.n_positive), start)
         x = np.where(is_defined, points.x, 0)
         return np.vstack([start, x, start + 1]), np.vstack([start, y, start + 1])

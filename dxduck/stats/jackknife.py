@@ -35,8 +35,8 @@ class Jackknife:
 
 def effective_units(sizes: Floats) -> float:
     """Count the units, fewer if some hold most cases: their variance is known less well."""
-    n = np.count_nonzero(sizes)
-    return float(max(sizes.sum() ** 2 / (sizes @ sizes), min(n, 2))) if n else 0.0
+    n = int(np.count_nonzero(sizes))
+    return max(float(sizes.sum() ** 2 / (sizes @ sizes)), min(n, 2)) if n else 0.0
 
 
 def of_ratio(numerators: Floats, denominators: Floats, units: Ints | None) -> Jackknife:

@@ -12,7 +12,7 @@ from dxduck.stats.columns import CLUSTER_METHODS, on_columns
 from dxduck.stats.curves import Areas, Curve, UsualOutput
 from dxduck.stats.entries import Entries
 from dxduck.stats.proportions import around, mean_interval, ratio_interval
-from dxduck.stats.resampling import Statistic, paired_bootstrap, resample
+from dxduck.stats.resampling import Plan, Statistic, paired_bootstrap, resample
 from dxduck.stats.results import Inference, Result
 
 _MEANS = ("t", "wilcoxon")
@@ -81,9 +81,9 @@ def weighted_test(
         result = result.wald(difference.se, inference, difference.df, difference.bias)
         is_shifted = abs(difference.bias) > difference.se / 10
         return result.noting(f"corrected for a bias of {difference.bias:+.4f}" * is_shifted)
-    (of_a, of_b), size = _statistics(metric, False, a, b)
+    (of_a, of_b), plan = _prepare(metric, False, units, a, b)
     if method == "bootstrap":
-        return paired_bootstrap(of_a, of_b, a.n_cases, units, size, inference, metric == "auc")
+        return paired_bootstrap(of_a, of_b, plan, inference)
     whole = np.ones((a.n_cases, 1))
     result = Result(method, of_a(whole).item(), of_b(whole).item(), a.n_cases)
     return roc.hanley_mcneil_weighted(result, a, b, inference)
@@ -97,8 +97,8 @@ def diagnosis_test(
     if metric == "auc":
         return on_columns(method, [truth, a.scores(), b.scores()], inference, units)
     if method == "bootstrap":
-        (of_a, of_b), size = _statistics(metric, True, a, b)
-        result = paired_bootstrap(of_a, of_b, a.n_cases, units, size, inference)
+        (of_a, of_b), plan = _prepare(metric, True, units, a, b)
+        result = paired_bootstrap(of_a, of_b, plan, inference)
         return result.noting(roc.few_cases_note(int(truth.sum()), int((~truth).sum())))
     cases = {"sensitivity": truth, "specificity": ~truth, "accuracy": np.ones_like(truth)}[metric]
     rights = [(called == truth)[cases] for called in (called_a, called_b)]
@@ -118,12 +118,7 @@ def weighted_interval(
         if not rate.df >= 1:
             return NO_INTERVAL
         return around(rate.estimate - rate.bias, rate.se, rate.df + 1, rate.df, inference)
-    [statistic], size = _statistics(metric, False, entries)
-    [area] = resample(statistic, entries.n_cases, units, size, inference)
-    centre = area.estimate - (area.bias if metric == "auc" else 0)
-    return (
-        around(centre, area.se, area.n_units, area.df, inference) if area.is_usable else NO_INTERVAL
-    )
+    return _resampled_interval(metric, False, entries, units, inference)
 
 
 def diagnosis_interval(
@@ -133,9 +128,7 @@ def diagnosis_interval(
     if metric == "auc":
         return roc.delong_interval(truth, entries.scores(), units, inference)
     if metric == "average_precision":
-        [statistic], size = _statistics(metric, True, entries)
-        [area] = resample(statistic, entries.n_cases, units, size, inference)
-        return around(area.estimate, area.se, truth.sum(), area.df, inference)
+        return _resampled_interval(metric, True, entries, units, inference)
     cases = {
         "sensitivity": truth,
         "specificity": ~truth,
@@ -165,7 +158,8 @@ def on_curve_test(
     def of_point(weights: Floats) -> Floats:
         return usual.rates(weights)["sensitivity"]
 
-    result = paired_bootstrap(of_program, of_point, point.n_cases, units, curve.size, inference)
+    plan = Plan(point.n_cases, units, curve.size)
+    result = paired_bootstrap(of_program, of_point, plan, inference)
     whole = np.ones((point.n_cases, 1))
     reach = np.nan_to_num(curve.points(whole).x).max(initial=0)
     if 1 - usual_specificity(point) > reach + 1e-12:
@@ -184,8 +178,22 @@ def few_clusters_note(units: Ints | None) -> str:
     return f"only {counted(round(n), 'effective cluster')}, so approximate" if n < 20 else ""
 
 
-def _statistics(metric: str, per_diagnosis: bool, *sides: Entries) -> tuple[list[Statistic], int]:
-    """Return each side's estimator under case weights, and the longest array they need."""
+def _resampled_interval(
+    metric: str, per_diagnosis: bool, entries: Entries, units: Ints | None, inference: Inference
+) -> Interval:
+    [statistic], plan = _prepare(metric, per_diagnosis, units, entries)
+    [area] = resample(statistic, plan, inference)
+    if not area.is_usable:
+        return NO_INTERVAL
+    centre = area.estimate - (area.bias if plan.bias_corrected else 0)
+    n_units = min(area.n_units, entries.is_reference.sum())
+    return around(centre, area.se, n_units, min(area.df, n_units - 1), inference)
+
+
+def _prepare(
+    metric: str, per_diagnosis: bool, units: Ints | None, *sides: Entries
+) -> tuple[list[Statistic], Plan]:
+    """Return each side's estimator under case weights, and how to resample it."""
 
     def prepared(entries: Entries) -> tuple[Statistic, int]:
         if metric not in AREAS:
@@ -198,4 +206,7 @@ def _statistics(metric: str, per_diagnosis: bool, *sides: Entries) -> tuple[list
         return getattr(areas, metric), max(areas.size, len(entries.case))
 
     statistics, sizes = zip(*map(prepared, sides), strict=True)
-    return list(statistics), max(sizes)
+    is_biased = metric == "auc" and not per_diagnosis
+    by_halves = metric in ("macro_auc", "average_precision")
+    plan = Plan(sides[0].n_cases, units, max(sizes), is_biased, by_halves)
+    return list(statistics), plan

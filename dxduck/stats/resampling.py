@@ -7,7 +7,7 @@ from math import nan
 import numpy as np
 
 from dxduck.progress import tracked
-from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, Ints, unit_sums
+from dxduck.stats.arrays import Floats, Ints, unit_sums
 from dxduck.stats.jackknife import effective_units
 from dxduck.stats.results import Inference, Result
 
@@ -49,13 +49,6 @@ class Resampled:
         scale = len(self.draws) - 1 if self.is_grouped else self.n_units / (self.n_units - 1)
         return float(np.sqrt(scale * np.nanvar(self.draws)))
 
-    def interval(self, inference: Inference, bias_corrected: bool) -> Interval:
-        if not self.is_usable:
-            return NO_INTERVAL
-        centre = self.estimate - (self.bias if bias_corrected else 0)
-        margin = inference.quantile(self.df) * self.se
-        return centre - margin, centre + margin
-
     def complete(self, result: Result, inference: Inference, bias_corrected: bool) -> Result:
         """Fill in a test, this being its difference."""
         n_undefined = int(np.isnan(self.draws).sum())
@@ -68,52 +61,59 @@ class Resampled:
         return result.wald(self.se, inference, self.df, self.bias if bias_corrected else 0)
 
 
-def resample(
-    statistic: Statistic, n_cases: int, units: Ints | None, size: int, inference: Inference
-) -> list[Resampled]:
-    """Resample a statistic that gives a row per quantity; `size` is its longest array."""
-    estimates = np.atleast_2d(statistic(np.ones((n_cases, 1))))[:, 0]
-    sizes = unit_sums(np.ones(n_cases), units)
+@dataclass(frozen=True)
+class Plan:
+    """How to resample one statistic.
+
+    `by_halves` keeps each unit twice or not at all (Owen and Eckles, 2012). A mean over diagnoses
+    needs that: the usual draw shows only 58% of the variance of those with one case.
+    """
+
+    n_cases: int
+    units: Ints | None
+    size: int  # the statistic's longest array
+    bias_corrected: bool = False
+    by_halves: bool = False
+
+
+def resample(statistic: Statistic, plan: Plan, inference: Inference) -> list[Resampled]:
+    """Resample a statistic that gives a row per quantity."""
+    estimates = np.atleast_2d(statistic(np.ones((plan.n_cases, 1))))[:, 0]
+    sizes = unit_sums(np.ones(plan.n_cases), plan.units)
     random = np.random.default_rng(inference.seed)
-    is_grouped = size > _LARGE_SIZE and len(sizes) > _LARGE_UNITS
+    is_grouped = plan.size > _LARGE_SIZE and len(sizes) > _LARGE_UNITS
     n_draws = _N_GROUPS if is_grouped else inference.resamples
     groups = random.permutation(len(sizes)) % _N_GROUPS if is_grouped else None
 
     draws = np.full((len(estimates), n_draws), nan)
-    batch = max(1, _BATCH_CELLS // max(size, 1))
-    for start in tracked(range(0, n_draws if n_cases else 0, batch), "Resampling"):
+    batch = max(1, _BATCH_CELLS // max(plan.size, 1))
+    for start in tracked(range(0, n_draws if plan.n_cases else 0, batch), "Resampling"):
         numbers = np.arange(start, min(start + batch, n_draws))
-        if groups is None:
-            weights = _bootstrap_weights(random, len(sizes), len(numbers))
-        else:
+        if groups is not None:
             weights = (groups[:, None] != numbers).astype(float)
-        draws[:, numbers] = statistic(weights if units is None else weights[units])
+        elif plan.by_halves:
+            weights = (random.random((len(sizes), len(numbers))) < 0.5).astype(np.float32)
+        else:
+            weights = _bootstrap_weights(random, len(sizes), len(numbers))
+        draws[:, numbers] = statistic(weights if plan.units is None else weights[plan.units])
     n_units = effective_units(sizes)
     return [Resampled(e, row, n_units, is_grouped) for e, row in zip(estimates, draws, strict=True)]
 
 
 def _bootstrap_weights(random: np.random.Generator, n_units: int, n_draws: int) -> Floats:
-    """Count how often each unit is drawn, in a column per resample."""
-    drawn = random.integers(n_units, size=(n_draws, n_units), dtype=np.int32)
-    drawn *= n_draws
-    drawn += np.arange(n_draws, dtype=np.int32)[:, None]
-    counts = np.bincount(drawn.ravel(), minlength=n_units * n_draws)
-    return counts.reshape(n_units, n_draws).astype(float)
+    """Count how often each unit is drawn. Single precision is ample for a draw, and quicker."""
+    drawn = random.integers(n_units, size=(n_draws, n_units), dtype=np.min_scalar_type(n_units))
+    counts = np.empty((n_draws, n_units), np.float32)
+    for row, units in zip(counts, drawn, strict=True):
+        row[:] = np.bincount(units, minlength=n_units)
+    return np.ascontiguousarray(counts.T)
 
 
-def paired_bootstrap(
-    a: Statistic,
-    b: Statistic,
-    n_cases: int,
-    units: Ints | None,
-    size: int,
-    inference: Inference,
-    bias_corrected: bool = False,
-) -> Result:
+def paired_bootstrap(a: Statistic, b: Statistic, plan: Plan, inference: Inference) -> Result:
     def both(weights: Floats) -> Floats:
         first, second = a(weights), b(weights)
         return np.vstack([first, second, first - second])
 
-    first, second, difference = resample(both, n_cases, units, size, inference)
-    result = Result("bootstrap", float(first.estimate), float(second.estimate), n_cases)
-    return difference.complete(result, inference, bias_corrected)
+    first, second, difference = resample(both, plan, inference)
+    result = Result("bootstrap", float(first.estimate), float(second.estimate), plan.n_cases)
+    return difference.complete(result, inference, plan.bias_corrected)

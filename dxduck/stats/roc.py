@@ -21,7 +21,7 @@ from dxduck.stats.arrays import (
 from dxduck.stats.curves import Areas
 from dxduck.stats.entries import Entries
 from dxduck.stats.jackknife import effective_units
-from dxduck.stats.resampling import paired_bootstrap
+from dxduck.stats.resampling import Plan, paired_bootstrap
 from dxduck.stats.results import DEFAULT, Inference, Result
 
 FEW = 30
@@ -113,7 +113,7 @@ def hanley_mcneil_weighted(result: Result, a: Entries, b: Entries, inference: In
         return result.noting("too few cases for a test")
     correlations = [
         _correlation(*scores[:, truth]),
-        _correlation(*scores[:, ~truth], n_unlisted=n_cells - len(listed)),
+        _correlation(scores[0, ~truth], scores[1, ~truth], n_unlisted=n_cells - len(listed)),
     ]
     result = _correlated_areas(result, n_positive, n_cells - n_positive, correlations, inference)
     return result.noting("approximate: cells are not independent, so p is often too small")
@@ -125,7 +125,7 @@ def bootstrap_auc(
     (truth, a, b), units, n_left_out = complete_rows(truth, a, b, clusters=clusters)
     truth = as_flags(truth, "The first column")
     first, second = (Areas(Entries.of_classifier(truth, scores)) for scores in (a, b))
-    result = paired_bootstrap(first.auc, second.auc, len(truth), units, len(truth), inference)
+    result = paired_bootstrap(first.auc, second.auc, Plan(len(truth), units, len(truth)), inference)
     return result.noting(_few(truth)).leaving_out(n_left_out)
 
 
@@ -143,7 +143,8 @@ def _placements(truth: Flags, scores: Floats) -> Floats:
     positives, negatives = (np.bincount(level[s], minlength=len(distinct)) for s in (truth, ~truth))
     beaten = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
     lost_to = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
-    return np.where(truth, beaten[level], lost_to[level])
+    placements: Floats = np.where(truth, beaten[level], lost_to[level])
+    return placements
 
 
 def _standard_error(truth: Flags, placements: Floats, units: Ints | None) -> tuple[float, float]:

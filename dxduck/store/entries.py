@@ -183,7 +183,7 @@ def _refuse_partial(database: Database, staged: Any, files: Sequence[str]) -> No
             [(number, row)] = database.run("load.first_gap", source=staged.source, column=column)
             raise DxduckError(
                 f"{files[number - 1]}, row {row}: no {column}, though other entries of "
-                f"{quoted(staged.source)} have one. Fill it in, or ignore them with --{column} none."
+                f"{quoted(staged.source)} have one. Fill it in, or give --{column} none."
             )
 
 

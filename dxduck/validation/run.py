@@ -21,7 +21,7 @@ _PLACE = ["source", "reference", "file", "file_row", "value"]
 
 def all_checks(own_suites: Sequence[Path]) -> list[Check]:
     paths = [*sorted(EXPECTATIONS.glob("*.json")), *own_suites]
-    checks = {}
+    checks: dict[tuple[str, str], Check] = {}
     for check in (check for path in paths for check in read_suite(path)):
         if checks.setdefault((check.suite, check.name), check) is not check:
             raise DxduckError(f"Suite {quoted(check.suite)} has two checks {quoted(check.name)}.")

@@ -73,7 +73,7 @@ def _other_forms(codes: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _is_same_prefix(one: str, other: str) -> bool:
-    """ORPHA and Orphanet, MIM and OMIM, or none at all; but not OMIM and MONDO, nor ICD9 and ICD10."""
+    """ORPHA and Orphanet, MIM and OMIM, or none at all; but not OMIM and MONDO."""
     one, other = _bare(one), _bare(other)
     return one in other or other in one
 

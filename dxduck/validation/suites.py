@@ -23,7 +23,7 @@ sys.modules.setdefault(_SPARK_CONNECT, None)  # type: ignore[arg-type]
 with warnings.catch_warnings(action="ignore"):
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
-    from great_expectations.exceptions import ExpectationNotFoundError
+    from great_expectations.exceptions.exceptions import ExpectationNotFoundError
     from great_expectations.expectations.registry import get_expectation_impl
 if not sys.modules[_SPARK_CONNECT]:
     del sys.modules[_SPARK_CONNECT]
@@ -103,5 +103,5 @@ class Validator:
         if outcome.success:
             return rows.iloc[:0]
         if index := outcome.result.get("unexpected_index_list"):
-            return rows.loc[index]
+            return rows[rows.index.isin(index)]
         return pd.DataFrame({"value": [f"observed {outcome.result.get('observed_value')}"]})

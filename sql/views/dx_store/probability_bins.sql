@@ -7,7 +7,8 @@ with rough as (
         judged.diagnosis_id,
         judged.is_reference,
         coalesce(judged.score, 0) as score,
-        cast(floor(coalesce(judged.score, 0) * 100 + 0.5) as integer) as nearest
+        -- An engine may get here before the join has dropped scores that overflow.
+        cast(floor(least(greatest(judged.score, 0), 1) * 100 + 0.5) as integer) as nearest
     from dx_store.judged as judged
     inner join dx_store.pairs as pairs on judged.pair_id = pairs.pair_id
     where pairs.has_probabilities
