@@ -1,6 +1,6 @@
 """Do the default tests hold their level, and the intervals their coverage?
 
-    python benchmarks/simulation.py [--studies 1000] [--output docs/simulation.md]
+    python benchmarks/simulation.py [--studies 1000] [--resamples 200]
 
 Studies are synthetic and seeded. They run through the functions that `compare` and `--ci` call.
 """
@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import typer
@@ -74,7 +73,7 @@ def draw_study(random: np.random.Generator, scenario: Scenario) -> Study:
     truth = _cells(random, 1 + random.poisson(2.5, n))
     difficulty = effect()
     lists = [
-        _lists(random, n, truth, special.expit(skill + difficulty + 0.7 * effect()), n_wrong)
+        _lists(random, truth, special.expit(skill + difficulty + 0.7 * effect()), n_wrong)
         for skill, n_wrong in ((0.3, 8), (-0.6, 1.5) if scenario.lists_differ else (0.3, 8))
     ]
     is_ill = effect() > special.ndtri(0.75)
@@ -85,22 +84,20 @@ def draw_study(random: np.random.Generator, scenario: Scenario) -> Study:
     return Study(lists, classifiers, units if scenario.cluster_size > 1 else None)
 
 
-def _cells(random: np.random.Generator, lengths: Ints) -> Ints:
+def _cells(random: np.random.Generator, lengths: Ints) -> Flags:
     case = np.repeat(np.arange(len(lengths)), lengths)
-    return np.unique(case * N_DIAGNOSES + random.choice(N_DIAGNOSES, len(case), p=FREQUENCY))
+    cells = np.zeros((len(lengths), N_DIAGNOSES), bool)
+    cells[case, random.choice(N_DIAGNOSES, len(case), p=FREQUENCY)] = True
+    return cells
 
 
-def _lists(
-    random: np.random.Generator, n: int, truth: Ints, recall: Floats, n_wrong: float
-) -> Entries:
-    found = truth[random.random(len(truth)) < recall[truth // N_DIAGNOSES]]
-    listed = np.union1d(found, np.setdiff1d(_cells(random, random.poisson(n_wrong, n)), truth))
-    cells = np.union1d(truth, listed)
-    is_listed, is_reference = np.isin(cells, listed), np.isin(cells, truth)
+def _lists(random: np.random.Generator, truth: Flags, recall: Floats, n_wrong: float) -> Entries:
+    wrong = _cells(random, random.poisson(n_wrong, len(truth)))
+    case, diagnosis = np.nonzero(truth | wrong)
+    is_reference = truth[case, diagnosis]
+    is_listed = ~is_reference | (random.random(len(case)) < recall[case])
     level = np.where(is_listed, np.round(random.normal(is_reference * 1.0), 1), np.nan)
-    return Entries(
-        n, N_DIAGNOSES, cells // N_DIAGNOSES, cells % N_DIAGNOSES, level, is_listed, is_reference
-    )
+    return Entries(len(truth), N_DIAGNOSES, case, diagnosis, level, is_listed, is_reference)
 
 
 def case_values(entries: Entries) -> dict[str, Floats]:
@@ -196,7 +193,6 @@ def _equal_relevance(random: np.random.Generator, n: int) -> dict[tuple[str, str
 def main(
     studies: int = 1000,
     resamples: int = 200,
-    output: Annotated[Path | None, typer.Option(help="Write the tables to this file.")] = None,
 ) -> None:
     rates: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     with ProcessPoolExecutor(os.cpu_count()) as pool:
@@ -223,10 +219,7 @@ def main(
         tables.append(
             to_markdown(Block(["cases:", *columns], rows, [False] + [True] * len(columns), title))
         )
-    text = "\n\n".join(tables) + "\n"
-    if output:
-        output.write_text(text, encoding="utf-8")
-    typer.echo(text)
+    typer.echo("\n\n".join(tables))
 
 
 if __name__ == "__main__":

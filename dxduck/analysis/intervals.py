@@ -9,6 +9,7 @@ import pandas as pd
 
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair
+from dxduck.analysis.subgroups import GroupEngine
 from dxduck.engine import Engine
 from dxduck.messages import counted, log, quoted
 from dxduck.progress import tracked
@@ -59,7 +60,15 @@ class Intervals:
             )
         n_positive = int(row["n_with_reference"])
         n_negative = sample.n_cases - n_positive if is_single else roc.FEW
-        if note := roc.few_cases_note(n_positive, n_negative):
+        # A subgroup has its own flag for being small.
+        notes = (
+            []
+            if isinstance(engine, GroupEngine) and not is_single
+            else [roc.few_cases_note(n_positive, n_negative)]
+        )
+        if pd.notna(row.get("macro_auc")) and not is_single:
+            notes.append(methods.rare_diagnoses_note(sample.entries(pair)))
+        for note in filter(None, notes):
             log.warning("Intervals of %s: %s.", quoted(pair.source), note)
         return _with_bounds(rows, [bounds])
 

@@ -83,7 +83,8 @@ def weighted_test(
         return result.noting(f"corrected for a bias of {difference.bias:+.4f}" * is_shifted)
     (of_a, of_b), plan = _prepare(metric, False, units, a, b)
     if method == "bootstrap":
-        return paired_bootstrap(of_a, of_b, plan, inference)
+        result = paired_bootstrap(of_a, of_b, plan, inference)
+        return result.noting(rare_diagnoses_note(a) if metric == "macro_auc" else "")
     whole = np.ones((a.n_cases, 1))
     result = Result(method, of_a(whole).item(), of_b(whole).item(), a.n_cases)
     return roc.hanley_mcneil_weighted(result, a, b, inference)
@@ -171,6 +172,12 @@ def on_curve_test(
 
 def usual_specificity(entries: Entries) -> float:
     return float(UsualOutput(entries).rates(np.ones((entries.n_cases, 1)))["specificity"].item())
+
+
+def rare_diagnoses_note(entries: Entries) -> str:
+    counts = entries.per_diagnosis(entries.is_reference)
+    is_sparse = 2 * np.sum(counts >= 5) < np.count_nonzero(counts)
+    return "most diagnoses have under 5 cases, so macro_auc is approximate" * bool(is_sparse)
 
 
 def few_clusters_note(units: Ints | None) -> str:

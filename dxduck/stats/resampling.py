@@ -65,8 +65,8 @@ class Resampled:
 class Plan:
     """How to resample one statistic.
 
-    `by_halves` keeps each unit twice or not at all (Owen and Eckles, 2012). A mean over diagnoses
-    needs that: the usual draw shows only 58% of the variance of those with one case.
+    `by_halves` keeps each unit twice or not at all (Owen and Eckles, 2012). The usual draw
+    shows too little variance where positives are few: 58% of it for a diagnosis with one case.
     """
 
     n_cases: int
@@ -102,11 +102,10 @@ def resample(statistic: Statistic, plan: Plan, inference: Inference) -> list[Res
 
 def _bootstrap_weights(random: np.random.Generator, n_units: int, n_draws: int) -> Floats:
     """Count how often each unit is drawn. Single precision is ample for a draw, and quicker."""
-    drawn = random.integers(n_units, size=(n_draws, n_units), dtype=np.min_scalar_type(n_units))
-    counts = np.empty((n_draws, n_units), np.float32)
-    for row, units in zip(counts, drawn, strict=True):
-        row[:] = np.bincount(units, minlength=n_units)
-    return np.ascontiguousarray(counts.T)
+    drawn = random.integers(n_units, size=(n_draws, n_units), dtype=np.int32)
+    cells = drawn + np.arange(n_draws)[:, None] * n_units
+    counts = np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)
+    return counts.T.astype(np.float32, order="C")
 
 
 def paired_bootstrap(a: Statistic, b: Statistic, plan: Plan, inference: Inference) -> Result:

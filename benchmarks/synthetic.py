@@ -1,0 +1,45 @@
+"""Seeded synthetic studies of any size, as CSV files."""
+
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+N_DIAGNOSES, LIST_LENGTH = 500, 10
+
+
+def lists(n_cases: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a reference of one diagnosis per case, and lists of ten that hold 70% of them."""
+    random = np.random.default_rng(1)
+    # Ten rising steps that add up to less than the vocabulary give ten different codes.
+    steps = random.integers(1, N_DIAGNOSES // LIST_LENGTH, (n_cases, LIST_LENGTH)).cumsum(axis=1)
+    codes = (random.integers(N_DIAGNOSES, size=(n_cases, 1)) + steps) % N_DIAGNOSES
+    truth = np.where(
+        random.random(n_cases) < 0.7, codes[:, 0], random.integers(N_DIAGNOSES, size=n_cases)
+    )
+    scores = 1 / (1 + np.exp(1 - random.normal(1.5 * (codes == truth[:, None]))))
+    cases = np.arange(n_cases)
+    reference = pd.DataFrame({"case_id": cases, "diagnosis": truth})
+    listed = {
+        "case_id": cases.repeat(LIST_LENGTH),
+        "diagnosis": codes.ravel(),
+        "score": scores.ravel(),
+    }
+    return reference, pd.DataFrame(listed)
+
+
+def binary(n_cases: int) -> pd.DataFrame:
+    """Return distinct scores for one diagnosis that a tenth of the cases have."""
+    random = np.random.default_rng(2)
+    label = (random.random(n_cases) < 0.1).astype(np.int8)
+    return pd.DataFrame(
+        {"case_id": np.arange(n_cases), "label": label, "score": random.normal(label)}
+    )
+
+
+def write(rows: pd.DataFrame, path: Path) -> Path:
+    with duckdb.connect() as connection:
+        connection.execute("set enable_progress_bar = false")
+        connection.from_df(rows).write_csv(str(path))
+    return path
