@@ -6,15 +6,17 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import manual
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_rows, long, refused
+from helpers import ROOT, assert_same_rows, has, long, refused
 from naive import random_rows
 
 import dxduck
 from dxduck.store.views import public_views
 
+MANUAL = ROOT / "docs/engines.md"
 INPUTS = (
     "sources members scopes cutoffs typed_entries attributes "
     "vocabulary aliases parents verdicts study"
@@ -198,6 +200,22 @@ def test_schema_only_goes_from_input_rows_to_the_same_metrics(engine, edge_cases
     engine.run(tmp_path / "full/3_load.sql", only=INPUTS)
     engine.run(tmp_path / "empty/3_derive.sql")
     assert_same_views(dxduck.connect(engine.handle), edge_cases, ["matches", "summary", "auc"])
+
+
+def test_the_manuals_examples_run(engine, own_demo, cli, monkeypatch):
+    if engine.dialect == "postgres":
+        monkeypatch.setenv("PGHOST", engine.handle.info.host)
+        monkeypatch.setenv("PGUSER", "postgres")
+    assert manual.run(MANUAL, cli, own_demo, engine.dialect) == 2
+
+
+def test_the_manuals_input_rows_are_enough(engine, demo, tmp_path):
+    demo.export(tmp_path, dialect=engine.dialect, schema_only=True)
+    [rows] = [each.text for each in manual.examples(MANUAL) if each.tag == "schema-only"]
+    (tmp_path / "2_x_rows.sql").write_text(rows)
+    for script in sorted(tmp_path.glob("*.sql")):
+        engine.run(script)
+    has(dxduck.connect(engine.handle).summary().iloc[0], sensitivity=1, ppv=0.5, top1=1)
 
 
 def test_export_overwrites_only_an_export(demo, tmp_path):

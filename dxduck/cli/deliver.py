@@ -8,6 +8,7 @@ from typer import Argument, Option
 from dxduck.cli import options as o
 from dxduck.cli.shell import command, flags, show
 from dxduck.messages import log
+from dxduck.present import blocks
 from dxduck.study import Study
 
 DELIVER = "Hand it on"
@@ -111,4 +112,4 @@ def dictionary(
     """Describe the views and their columns."""
     from dxduck.share.catalog import dictionary
 
-    show(dictionary(view, lineage=lineage), output_format)
+    show(dictionary(view, lineage=lineage), output_format, blocks.dictionary)

@@ -160,6 +160,15 @@ def sources(rows: pd.DataFrame) -> list[Block]:
     return [block(short, ["source"], [*columns, "members", "file", "sha256"])]
 
 
+def dictionary(rows: pd.DataFrame) -> list[Block]:
+    """A table per view, whose first row describes the view itself."""
+    columns = ["type", "meaning", "lineage"]
+    return [
+        block(part.iloc[1:], ["column"], columns, f"{view}: {part['meaning'].iloc[0]}")
+        for view, part in rows.groupby("view", sort=False)
+    ]
+
+
 def validation(rows: pd.DataFrame) -> list[Block]:
     """A table of the first faults of each failed check, then the profile and the tally."""
     blocks = []
