@@ -1,5 +1,8 @@
 """The views against Fraser's rows, a naive implementation and scikit-learn."""
 
+import json
+
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -161,3 +164,28 @@ def test_no_view_holds_nan_when_nothing_is_defined(study):
     has(one(study, "summary", "source = 'elsewhere'"), n_cases=0, n_unscored=3, specificity=None)
     has(one(study, "auc"), auc=None, macro_auc=None)
     assert len(study.summary(ci=True)) == 3
+
+
+def test_a_query_for_one_source_does_not_sort_the_others(study, tmp_path):
+    n = 20_000
+    cases = np.arange(n)
+    study.load(pd.DataFrame({"case": cases, "dx": cases % 7}), source="truth", role="reference")
+    rows = pd.DataFrame({"case": cases, "dx": cases % 5, "score": cases / n})
+    study.load(rows, source="large")
+    study.load(rows.head(50), source="small", absent="skip")
+
+    def sorted_rows(node):
+        own = [node["intermediate_rows"]] if node.get("type") == "WINDOW" else []
+        return own + [n for child in node.get("children", []) for n in sorted_rows(child)]
+
+    def most_sorted(connection, name, source):
+        connection.execute(f"select * from {name} where source = ?", [source]).fetchall()
+        [plan] = json.loads((tmp_path / "profile.json").read_text())["operator"]
+        return max(sorted_rows(plan), default=0)
+
+    with duckdb.connect(study.path, read_only=True) as connection:
+        connection.execute("set enable_profiling = 'json'")
+        connection.execute(f"set profiling_output = '{tmp_path}/profile.json'")
+        assert most_sorted(connection, "auc", "large") >= n
+        for each in public_views():
+            assert most_sorted(connection, each.name, "small") < n / 10, each.name

@@ -5,8 +5,8 @@ with known as (
     select
         counts.pair_id,
         counts.case_key,
-        pairs.source,
-        pairs.reference,
+        counts.source,
+        counts.reference,
         pairs.has_ranks,
         case when pairs.has_usual then counts.n_test end as n_test,
         case when pairs.has_lists then counts.n_reference end as n_reference,

@@ -33,14 +33,15 @@ levels as (
 
 counted as (
     select
-        levels.pair_id,
+        counts.source,
+        counts.reference,
         levels.diagnosis_id,
         levels.n_above,
         cast(counts.n_reference as double) as n_positive,
         cast(counts.n_negative as double) as n_negative,
         cast(levels.new_tp as double) as new_tp,
         cast(sum(levels.new_tp) over (
-            partition by levels.pair_id, levels.diagnosis_id
+            partition by counts.source, counts.reference, levels.diagnosis_id
             order by levels.n_above rows unbounded preceding
         ) as double) as tp,
         -- Unlisted cases tie last, whether or not they have a row.
@@ -55,7 +56,8 @@ counted as (
 
 placed as (
     select
-        pair_id,
+        source,
+        reference,
         diagnosis_id,
         n_positive,
         n_negative,
@@ -71,7 +73,8 @@ placed as (
 -- are summed as squares. A negative's square grows by a step at every level above it.
 moments as (
     select
-        pair_id,
+        source,
+        reference,
         diagnosis_id,
         fsum(new_tp * tp / n_through) / n_positive as average_precision,
         fsum(new_tp * (negatives_below + negatives_tied / 2))
@@ -88,11 +91,10 @@ moments as (
         fsum(negatives_tied * new_tp * new_tp / 12)
             / nullif(n_positive * n_positive * n_negative, 0) as negative_ties
     from placed
-    group by pair_id, diagnosis_id, n_positive, n_negative
+    group by source, reference, diagnosis_id, n_positive, n_negative
 )
 
 select
-    counts.pair_id as pair_id,
     counts.diagnosis_id as diagnosis_id,
     counts.source as source,
     counts.reference as reference,
@@ -106,7 +108,10 @@ select
     moments.positive_square + moments.positive_ties as q2
 from dx_store.diagnosis_counts as counts
 inner join dx_store.pairs as pairs on counts.pair_id = pairs.pair_id
-left join moments on counts.pair_id = moments.pair_id and counts.diagnosis_id = moments.diagnosis_id
+left join moments
+    on counts.source = moments.source
+    and counts.reference = moments.reference
+    and counts.diagnosis_id = moments.diagnosis_id
 where pairs.has_ranks;
 
 comment on view dx_store.diagnosis_areas is 'Private: the areas of each pair and diagnosis.';

@@ -32,6 +32,8 @@ totals as (
         by_rank,
         level,
         new_tp,
+        new_weight,
+        new_false_alarms,
         cast(sum(new_tp) over down as bigint) as tp,
         cast(sum(new_fp) over down as bigint) as fp,
         cast(sum(new_weight) over down as bigint) as weight,
@@ -41,13 +43,23 @@ totals as (
 ),
 
 positives as (
-    select pair_id, cast(sum(n_reference) as bigint) as n_reference
-    from dx_store.diagnosis_counts
-    group by pair_id
+    select
+        pairs.pair_id,
+        pairs.source,
+        pairs.reference,
+        pairs.has_scores,
+        pairs.n_cases,
+        count(case when judged.is_reference then 1 end) as n_reference
+    from dx_store.judged as judged
+    inner join dx_store.pairs as pairs on judged.pair_id = pairs.pair_id
+    group by pairs.pair_id, pairs.source, pairs.reference, pairs.has_scores, pairs.n_cases
 )
 
 select
-    totals.pair_id as pair_id,
+    positives.source as source,
+    positives.reference as reference,
+    positives.has_scores as has_scores,
+    positives.n_cases as n_cases,
     totals.by_rank as by_rank,
     totals.level as level,
     totals.new_tp as new_tp,
@@ -58,7 +70,12 @@ select
     case
         when totals.weight > 0 then greatest(1 - totals.false_alarms / totals.weight, 0)
     end as specificity,
-    cast(totals.tp as double) / (totals.tp + totals.fp) as ppv
+    cast(totals.tp as double) / (totals.tp + totals.fp) as ppv,
+    -- The point before this one, which saves the area another sort.
+    cast(totals.tp - totals.new_tp as double) / nullif(positives.n_reference, 0)
+        as last_sensitivity,
+    1 - (totals.false_alarms - totals.new_false_alarms)
+        / nullif(totals.weight - totals.new_weight, 0) as last_specificity
 from totals
 inner join positives on totals.pair_id = positives.pair_id;
 

@@ -5,7 +5,8 @@
 create view dx_store.rank_gains as
 with gains as (
     select
-        judged.pair_id,
+        counts.source,
+        counts.reference,
         counts.n_reference,
         judged.rank,
         count(*) / ln(cast(judged.rank as double) + 1) as gain
@@ -13,50 +14,63 @@ with gains as (
     inner join dx_store.case_counts as counts
         on judged.pair_id = counts.pair_id and judged.case_key = counts.case_key
     where judged.is_reference and judged.rank is not null
-    group by judged.pair_id, counts.n_reference, judged.rank
+    group by counts.source, counts.reference, counts.n_reference, judged.rank
 ),
 
 -- No reference list is longer than the pair has diagnoses, so they can number the positions.
 positions as (
-    select pair_id, row_number() over (partition by pair_id order by diagnosis_id) as n
+    select
+        source,
+        reference,
+        row_number() over (partition by source, reference order by diagnosis_id) as n
     from dx_store.diagnosis_counts
 ),
 
 ideals as (
     select
-        pair_id,
+        source,
+        reference,
         n,
         sum(1 / ln(cast(n as double) + 1)) over (
-            partition by pair_id order by n rows unbounded preceding
+            partition by source, reference order by n rows unbounded preceding
         ) as ideal
     from positions
 ),
 
+-- Every k gets a row for each size of reference, so that the running sum reaches it.
+placed as (
+    select source, reference, n_reference, rank as k, gain from gains
+    union all
+    select sizes.source, sizes.reference, sizes.n_reference, cuts.k, 0
+    from (select distinct source, reference, n_reference from gains) as sizes
+    inner join dx_store.rank_cuts as cuts
+        on sizes.source = cuts.source and sizes.reference = cuts.reference
+),
+
 running as (
     select
-        cuts.pair_id,
-        cuts.k,
-        sizes.n_reference,
-        sum(coalesce(gains.gain, 0)) over (
-            partition by cuts.pair_id, sizes.n_reference order by cuts.k rows unbounded preceding
+        source,
+        reference,
+        n_reference,
+        k,
+        sum(sum(gain)) over (
+            partition by source, reference, n_reference order by k rows unbounded preceding
         ) as gain
-    from dx_store.rank_cuts as cuts
-    inner join (select distinct pair_id, n_reference from gains) as sizes
-        on cuts.pair_id = sizes.pair_id
-    left join gains
-        on cuts.pair_id = gains.pair_id
-        and sizes.n_reference = gains.n_reference
-        and cuts.k = gains.rank
+    from placed
+    group by source, reference, n_reference, k
 )
 
 select
-    running.pair_id as pair_id,
+    running.source as source,
+    running.reference as reference,
     running.k as k,
     -- A hit-rank source has no diagnoses to number, and one answer per case.
     fsum(running.gain / coalesce(ideals.ideal, 1 / ln(cast(2 as double)))) as total_ndcg
 from running
 left join ideals
-    on running.pair_id = ideals.pair_id and least(running.k, running.n_reference) = ideals.n
-group by running.pair_id, running.k;
+    on running.source = ideals.source
+    and running.reference = ideals.reference
+    and least(running.k, running.n_reference) = ideals.n
+group by running.source, running.reference, running.k;
 
 comment on view dx_store.rank_gains is 'Private: the sum over cases of NDCG at each k.';

@@ -3,31 +3,35 @@
 create view dx_store.rank_steps as
 with places as (
     select
-        pair_id,
-        case_key,
-        rank,
+        pairs.source,
+        pairs.reference,
+        judged.case_key,
+        judged.rank,
         count(*) as new_listed,
-        count(case when is_reference then 1 end) as new_matches
-    from dx_store.judged
-    where rank is not null
-    group by pair_id, case_key, rank
+        count(case when judged.is_reference then 1 end) as new_matches
+    from dx_store.judged as judged
+    inner join dx_store.pairs as pairs on judged.pair_id = pairs.pair_id
+    where judged.rank is not null
+    group by pairs.source, pairs.reference, judged.case_key, judged.rank
 ),
 
 running as (
     select
-        pair_id,
+        source,
+        reference,
         case_key,
         rank,
         new_listed,
         new_matches,
-        cast(sum(new_listed) over down as double) as n_listed,
-        cast(sum(new_matches) over down as double) as n_matches
+        sum(cast(new_listed as double)) over down as n_listed,
+        sum(cast(new_matches as double)) over down as n_matches
     from places
-    window down as (partition by pair_id, case_key order by rank rows unbounded preceding)
+    window down as (partition by source, reference, case_key order by rank rows unbounded preceding)
 )
 
 select
-    running.pair_id as pair_id,
+    counts.source as source,
+    counts.reference as reference,
     running.rank as rank,
     count(case when running.n_listed = running.new_listed then 1 end) as new_answered,
     count(case when running.rank = counts.first_match_rank then 1 end) as new_hits,
@@ -41,7 +45,9 @@ select
     ) as new_relevance
 from running
 inner join dx_store.case_counts as counts
-    on running.pair_id = counts.pair_id and running.case_key = counts.case_key
-group by running.pair_id, running.rank;
+    on running.source = counts.source
+    and running.reference = counts.reference
+    and running.case_key = counts.case_key
+group by counts.source, counts.reference, running.rank;
 
 comment on view dx_store.rank_steps is 'Private: what each rank adds to the sums over cases.';

@@ -4,25 +4,26 @@
 create view metrics_v1.auc as
 with points as (
     select
-        pair_id,
+        source,
+        reference,
         new_tp,
         ppv,
         tp + fn as n_reference,
         1 - specificity as x,
         sensitivity as y,
         -- Specificity is undefined only on a leading run of points, which start from (0, 0).
-        lag(1 - specificity) over down as last_x,
-        lag(sensitivity) over down as last_y
+        1 - last_specificity as last_x,
+        last_sensitivity as last_y
     from dx_store.pooled_walk
     where not by_rank
-    window down as (partition by pair_id, by_rank order by level desc)
 ),
 
 -- With its closing line to (1, 1), the trapezoid sum is 1/2 plus a shoelace sum of the
 -- points seen from that corner, which needs no lookup of the last one.
 areas as (
     select
-        pair_id,
+        source,
+        reference,
         (1 + fsum(
             (1 - y) * (coalesce(last_x, 0) - 1)
             - (1 - x) * (case when last_x is null then 0 else last_y end - 1)
@@ -30,36 +31,45 @@ areas as (
         max(x) as observed_share,
         fsum(new_tp * ppv) / nullif(max(n_reference), 0) as listed_average_precision
     from points
-    group by pair_id
+    group by source, reference
 ),
 
-macro as (
+-- Stacked and grouped, not joined: outer joins keep a filter on the source from the sorts.
+parts as (
     select
-        pair_id,
-        favg(auc) as macro_auc,
-        count(auc) as n_diagnoses,
-        favg(average_precision) as macro_average_precision,
-        sum(n_positive) as n_positive
+        source,
+        reference,
+        auc as weighted_auc,
+        observed_share,
+        listed_average_precision,
+        cast(null as double) as auc,
+        cast(null as double) as average_precision,
+        cast(null as text) as basis
+    from areas
+    union all
+    select source, reference, null, null, null, auc, average_precision, null
     from dx_store.diagnosis_areas
-    group by pair_id
+    union all
+    select source, reference, null, null, null, null, null,
+        case when has_scores then 'score' else 'rank' end
+    from dx_store.pairs
+    where has_ranks and has_lists
 )
 
 select
-    pairs.source as source,
-    pairs.reference as reference,
-    case when pairs.has_scores then 'score' else 'rank' end as basis,
-    case when areas.auc < 0 then 0 when areas.auc > 1 then 1 else areas.auc end as auc,
-    areas.observed_share as observed_share,
-    macro.macro_auc as macro_auc,
+    source as source,
+    reference as reference,
+    max(basis) as basis,
+    max(case when weighted_auc < 0 then 0 when weighted_auc > 1 then 1 else weighted_auc end) as auc,
+    max(observed_share) as observed_share,
+    favg(auc) as macro_auc,
     case
-        when macro.n_positive > 0 then coalesce(areas.listed_average_precision, 0)
+        when count(average_precision) > 0 then coalesce(max(listed_average_precision), 0)
     end as listed_average_precision,
-    macro.macro_average_precision as macro_average_precision,
-    coalesce(macro.n_diagnoses, 0) as n_diagnoses
-from dx_store.pairs as pairs
-left join areas on pairs.pair_id = areas.pair_id
-left join macro on pairs.pair_id = macro.pair_id
-where pairs.has_ranks and pairs.has_lists;
+    favg(average_precision) as macro_average_precision,
+    count(auc) as n_diagnoses
+from parts
+group by source, reference;
 
 comment on view metrics_v1.auc is
     'One row per source with scores or ranks: the area under the weighted ROC, and steadier areas.';

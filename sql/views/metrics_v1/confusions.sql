@@ -9,15 +9,17 @@ with wrong as (
 
 counts as (
     select
-        missed.pair_id,
+        pairs.source,
+        pairs.reference,
         missed.diagnosis_id,
         wrong.diagnosis_id as wrong_id,
         count(*) as n_cases,
         avg(cast(wrong.rank as double)) as mean_rank
     from dx_store.judged as missed
+    inner join dx_store.pairs as pairs on missed.pair_id = pairs.pair_id
     left join wrong on missed.pair_id = wrong.pair_id and missed.case_key = wrong.case_key
     where missed.is_reference and not missed.is_usual
-    group by missed.pair_id, missed.diagnosis_id, wrong.diagnosis_id
+    group by pairs.source, pairs.reference, missed.diagnosis_id, wrong.diagnosis_id
 )
 
 select
@@ -31,7 +33,9 @@ select
     counts.mean_rank as mean_rank
 from counts
 inner join dx_store.diagnosis_counts as totals
-    on counts.pair_id = totals.pair_id and counts.diagnosis_id = totals.diagnosis_id
+    on counts.source = totals.source
+    and counts.reference = totals.reference
+    and counts.diagnosis_id = totals.diagnosis_id
 inner join dx_store.diagnoses as missed on counts.diagnosis_id = missed.diagnosis_id
 left join dx_store.diagnoses as said on counts.wrong_id = said.diagnosis_id
 where totals.fn > 0;

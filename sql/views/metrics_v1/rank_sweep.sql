@@ -3,17 +3,21 @@
 create view metrics_v1.rank_sweep as
 with denominators as (
     select
-        pair_id,
+        source,
+        reference,
         cast(sum(n_reference) as bigint) as n_reference,
         cast(nullif(count(case when n_reference > 0 then 1 end), 0) as double) as n_with_reference,
         count(case when n_primary > 0 then 1 end) as n_with_primary
     from dx_store.case_counts
-    group by pair_id
+    group by source, reference
 ),
 
 running as (
     select
-        cuts.pair_id,
+        cuts.source,
+        cuts.reference,
+        pairs.n_cases,
+        pairs.has_lists,
         cuts.k,
         -- A k that no list has repeats the last rank that occurs.
         max(steps.rank) over down as last_rank,
@@ -23,34 +27,37 @@ running as (
         sum(coalesce(steps.new_comprehensiveness, 0)) over down as total_comprehensiveness,
         sum(coalesce(steps.new_relevance, 0)) over down as total_relevance
     from dx_store.rank_cuts as cuts
-    left join dx_store.rank_steps as steps on cuts.pair_id = steps.pair_id and cuts.k = steps.rank
-    window down as (partition by cuts.pair_id order by cuts.k rows unbounded preceding)
+    inner join dx_store.pairs as pairs
+        on cuts.source = pairs.source and cuts.reference = pairs.reference
+    left join dx_store.rank_steps as steps
+        on cuts.source = steps.source and cuts.reference = steps.reference and cuts.k = steps.rank
+    window down as (partition by cuts.source, cuts.reference order by cuts.k rows unbounded preceding)
 ),
 
 pooled as (
-    select pair_id, level, tp, fp, specificity, ppv from dx_store.pooled_walk where by_rank
+    select source, reference, level, tp, fp, specificity, ppv from dx_store.pooled_walk where by_rank
 ),
 
 joined as (
     select
-        pairs.source,
-        pairs.reference,
-        pairs.n_cases,
-        pairs.has_lists,
         running.*,
         denominators.n_reference,
         denominators.n_with_reference,
         denominators.n_with_primary,
-        case when pairs.has_lists then coalesce(pooled.tp, 0) end as tp,
-        case when pairs.has_lists then coalesce(pooled.fp, 0) end as fp,
+        case when running.has_lists then coalesce(pooled.tp, 0) end as tp,
+        case when running.has_lists then coalesce(pooled.fp, 0) end as fp,
         pooled.specificity,
         pooled.ppv,
         coalesce(gains.total_ndcg, 0) as total_ndcg
     from running
-    inner join dx_store.pairs as pairs on running.pair_id = pairs.pair_id
-    inner join denominators on running.pair_id = denominators.pair_id
-    left join pooled on running.pair_id = pooled.pair_id and -running.last_rank = pooled.level
-    left join dx_store.rank_gains as gains on running.pair_id = gains.pair_id and running.k = gains.k
+    inner join denominators
+        on running.source = denominators.source and running.reference = denominators.reference
+    left join pooled
+        on running.source = pooled.source
+        and running.reference = pooled.reference
+        and -running.last_rank = pooled.level
+    left join dx_store.rank_gains as gains
+        on running.source = gains.source and running.reference = gains.reference and running.k = gains.k
 )
 
 select

@@ -4,7 +4,8 @@
 create view metrics_v1.summary as
 with over_cases as (
     select
-        pair_id,
+        source,
+        reference,
         count(case when n_test = 0 then 1 end) as n_empty,
         count(case when has_reference then 1 end) as n_with_reference,
         avg(cast(n_test as double)) as mean_list_length,
@@ -18,12 +19,13 @@ with over_cases as (
         count(case when first_match_rank <= 5 then 1 end) as n_top5,
         count(case when first_match_rank <= 10 then 1 end) as n_top10
     from dx_store.case_scores
-    group by pair_id
+    group by source, reference
 ),
 
 over_diagnoses as (
     select
-        rates.pair_id,
+        rates.source,
+        rates.reference,
         count(*) as n_diagnoses,
         count(rates.sensitivity) as n_diagnoses_present,
         count(rates.ppv) as n_diagnoses_listed,
@@ -44,7 +46,7 @@ over_diagnoses as (
         cast(sum(case when diagnoses.is_cannot_miss then rates.tp end) as double) as cannot_miss_tp
     from dx_store.diagnosis_rates as rates
     inner join dx_store.diagnoses as diagnoses on rates.diagnosis_id = diagnoses.diagnosis_id
-    group by rates.pair_id
+    group by rates.source, rates.reference
 )
 
 select
@@ -83,8 +85,9 @@ select
     coalesce(pooled.n_diagnoses_listed, 0) as n_diagnoses_listed,
     pairs.n_out_of_scope as n_out_of_scope
 from dx_store.pairs as pairs
-left join over_cases as cases on pairs.pair_id = cases.pair_id
-left join over_diagnoses as pooled on pairs.pair_id = pooled.pair_id;
+left join over_cases as cases on pairs.source = cases.source and pairs.reference = cases.reference
+left join over_diagnoses as pooled
+    on pairs.source = pooled.source and pairs.reference = pooled.reference;
 
 comment on view metrics_v1.summary is
     'One row per source and reference: weighted means, means over cases and means over diagnoses.';
