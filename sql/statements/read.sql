@@ -30,14 +30,16 @@ end;
 create or replace temporary macro plain_number(cell) as
     nullif(try_cast(cell as double), cast('nan' as double));
 -- 7% is read as 7e-2, which is exactly the number that 0.07 is.
-create or replace temporary macro to_number(cell) as coalesce(
-    case when getvariable('decimal_mark') = '.' then plain_number(cell) end,
-    plain_number(
+-- Not coalesce, which would run the slow patterns on every cell.
+create or replace temporary macro to_number(cell) as case
+    when getvariable('decimal_mark') = '.' and plain_number(cell) is not null
+        then plain_number(cell)
+    else plain_number(
         with_point(regexp_replace(
             replace(trimmed(cell), '−', '-'), '[\pZ''’](\d{3})|\pZ*%$', '\1', 'g'
         )) || case when ends_with(trimmed(cell), '%') then 'e-2' else '' end
     )
-);
+end;
 create or replace temporary macro to_whole(cell) as coalesce(
     case when not contains(cell, '.') and not contains(lower(cell), 'e')
         then try_cast(cell as bigint)
