@@ -1,6 +1,6 @@
 """Do the default tests hold their level, and the intervals their coverage?
 
-    python benchmarks/simulation.py [--studies 1000] [--resamples 200]
+    python benchmarks/simulation.py [--studies 1000] [--resamples 200] [--only '1,000 clustered']
 
 Studies are synthetic and seeded. They run through the functions that `compare` and `--ci` call.
 """
@@ -181,8 +181,8 @@ def run_study(scenario: Scenario, resamples: int, number: int) -> dict[tuple[str
 
 
 def _equal_relevance(random: np.random.Generator, n: int) -> dict[tuple[str, str], bool]:
-    """Lists of 2 against lists of 5, each entry right one time in five."""
-    a, b = (random.binomial(length, 0.2, n) / length for length in (2, 5))
+    """One right answer, found 30% of the time by lists of 2 and 75% by lists of 5."""
+    a, b = ((random.random(n) < 0.15 * length) / length for length in (2, 5))
     test = on_columns("t", [a, b], Inference(), None)
     return {
         ("false", "relevance, 2 against 5"): test.p_value < 0.05,
@@ -190,13 +190,12 @@ def _equal_relevance(random: np.random.Generator, n: int) -> dict[tuple[str, str
     }
 
 
-def main(
-    studies: int = 1000,
-    resamples: int = 200,
-) -> None:
+def main(studies: int = 1000, resamples: int = 200, only: list[str] | None = None) -> None:
     rates: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         for scenario in SCENARIOS:
+            if only and scenario.title not in only:
+                continue
             results = list(
                 pool.map(partial(run_study, scenario, resamples), range(studies), chunksize=20)
             )

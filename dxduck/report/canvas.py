@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 # Okabe and Ito's colours, less the yellow that fades on white. Markers tell further sources apart.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -71,12 +71,21 @@ def look(sources: Sequence[str], source: str) -> dict[str, Any]:
     return {"color": _COLOURS[place % len(_COLOURS)], "marker": _MARKERS[place % len(_MARKERS)]}
 
 
+def percent() -> FuncFormatter:
+    return FuncFormatter(lambda rate, _: f"{round(100 * rate, 9):zg}%")
+
+
+def spread(number: int, n: int) -> float:
+    """Offset the marks of `n` sources within a row, so that equal values do not hide."""
+    return 0.7 * ((number + 0.5) / n - 0.5)
+
+
 def rate_axes(axes: Axes, x_label: str, y_label: str, x_is_rate: bool = True) -> None:
     axes.set(xlabel=x_label, ylabel=y_label, ylim=(-0.02, 1.02))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(percent())
     if x_is_rate:
         axes.set_xlim(-0.02, 1.02)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(percent())
 
 
 def legend(figure: Figure, entries: dict[str, dict[str, Any]]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from dxduck.messages import DxduckError
 from dxduck.report import canvas
@@ -41,6 +41,7 @@ def roc(evidence: Evidence) -> Figure:
         canvas.rate_axes(axes, f"1 − {weighted}specificity", f"{weighted}sensitivity".capitalize())
     if is_crowded:
         both[1].set(xlim=(-0.03 * reach, 1.5 * reach), title="The left edge, enlarged", ylabel="")
+        both[1].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         both[0].set_title("The whole curve")
     if len(points) <= _MOST_LABELLED:
         _label_points(both[-1], evidence, points)
@@ -115,6 +116,7 @@ def _label_points(axes: Axes, evidence: Evidence, points: pd.DataFrame) -> None:
                 (column, height),
                 fontsize=8.5,
                 verticalalignment="center",
+                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},  # curves pass behind
                 arrowprops={
                     "arrowstyle": "-",
                     "color": "#b0b0b0",
@@ -147,14 +149,17 @@ def missed(evidence: Evidence) -> Figure:
         raise NotApplicableError("No source with a usual output misses a diagnosis.")
     totals = rows.groupby("diagnosis")["fn"].sum().sort_values(ascending=False, kind="stable")
     names = list(totals.index[:MOST_PANELS])
-    figure, [axes] = canvas.panels(1, 1, (6.4, 0.8 + 0.28 * len(names)))
     entries: Legend = {}
     shown = evidence.diagnoses[evidence.diagnoses["diagnosis"].isin(names)].dropna(subset="fn")
-    for source, own in shown.groupby("source", sort=False):
+    sources = shown.groupby("source", sort=False)
+    row_height = 0.2 + 0.04 * min(len(sources), 8)
+    figure, [axes] = canvas.panels(1, 1, (6.4, 0.8 + row_height * len(names)))
+    for number, (source, own) in enumerate(sources):
         style = canvas.look(evidence.sources, str(source))
         style["linestyle"] = ""
         entries[str(source)] = style
-        axes.plot(own["fn"], [names.index(name) for name in own["diagnosis"]], alpha=0.85, **style)
+        y = own["diagnosis"].map(names.index) + 0.8 * canvas.spread(number, len(sources))
+        axes.plot(own["fn"], y, markersize=5, **style)
     axes.set_yticks(range(len(names)), [canvas.short(name, 36) for name in names])
     axes.set(xlabel="Cases in which it is missed", ylim=(len(names) - 0.5, -0.5))
     axes.set_xlim(left=-0.02 * shown["fn"].max())
@@ -184,7 +189,7 @@ def subgroups(evidence: Evidence) -> Figure:
         for number, source in enumerate(sources):
             own = rows[rows["source"] == source]
             y = np.array([places[key] for key in zip(own["attribute"], own["group"], strict=True)])
-            y = y + 0.7 * ((number + 0.5) / len(sources) - 0.5)
+            y = y + canvas.spread(number, len(sources))
             colour = entries[source]["color"]
             axes.hlines(y, own[f"{metric}_low"], own[f"{metric}_high"], colour, linewidth=1.1)
             axes.plot(own[metric], y, linestyle="", markersize=4, **entries[source])
@@ -194,7 +199,7 @@ def subgroups(evidence: Evidence) -> Figure:
         axes.set(title=heading(metric), ylim=(len(groups) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         if metric != "auc":
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            axes.xaxis.set_major_formatter(canvas.percent())
     labels = [
         f"{canvas.short(f'{attribute}: {group}', 30)} ({n:,})"
         for (attribute, group), n in zip(groups.index, groups, strict=True)

@@ -78,9 +78,10 @@ def _validation(engine: Engine, case_ids: bool) -> pd.DataFrame:
     is_safe = rows["suite"].isin(["coding", "lists", "profile"]) | case_ids
 
     def examples(values: "pd.Series[str]") -> str:
-        return ", ".join(values.dropna().unique()[:3])
+        return "; ".join(values.dropna().unique()[:3])
 
-    checks = rows.assign(value=rows["value"].where(is_safe)).groupby("check_name", sort=False)
+    shown = rows["value"].fillna(rows["detail"][rows["suite"] == "profile"]).where(is_safe)
+    checks = rows.assign(value=shown).groupby("check_name", sort=False)
     found = checks.agg(
         severity=("severity", "first"),
         n_faults=("n_faults", "first"),

@@ -27,6 +27,7 @@ _HEADINGS = {
     "estimate_new": "New",
     "sha256": "SHA-256",
     "case_id": "Case",
+    "cutoff": "Cut-off",
 }
 _METHODS = {
     "t": "the paired t test",
@@ -112,8 +113,8 @@ def _differences(evidence: Evidence) -> list[str]:
     clear = tests[tests["p_adjusted"] < 1 - evidence.options.level]
     if clear.empty:
         return [
-            f"No tested difference between “{a}” and “{b}” is beyond chance, which does not "
-            "show that they are equal."
+            f"No tested difference between “{a}” and “{b}” is beyond chance after Holm's "
+            "correction, which does not show that they are equal."
         ]
     leads = [
         f"“{name}” is ahead in {_and([metric_name(metric) for metric in ahead])}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from dxduck.analysis import notices
@@ -90,6 +91,9 @@ def _templates() -> jinja2.Environment:
 def _html(document: Document) -> str:
     templates = _templates()
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    templates.filters["commands"] = lambda text: Markup(
+        re.sub(r"`(dxduck [a-z -]+)`", r"<code>\1</code>", escape(text))
+    )
     return templates.get_template("report.html").render(document=document)
 
 

@@ -15,7 +15,7 @@ _MOST_FORMS = 50
 
 
 def with_forms(codes: pd.DataFrame) -> pd.DataFrame:
-    """Add each code's other forms, counted in its own source and in the others."""
+    """Add each code's other forms, and count those that cost it a match."""
     users: dict[str, set[str]] = defaultdict(set)
     for source, diagnosis in zip(codes["source"], codes["diagnosis"], strict=True):
         users[diagnosis].add(source)
@@ -25,15 +25,18 @@ def with_forms(codes: pd.DataFrame) -> pd.DataFrame:
         [other for other in forms.get(code, ()) if not {code, other} <= vouched]
         for code in codes["diagnosis"]
     ]
+    in_reference = set(codes.loc[codes["role"] == "reference", "diagnosis"])
     # A source that uses both forms may well mean two codes; two sources that differ do not.
-    n_here = [
-        sum(bool(users[code] & users[other]) for other in found)
+    n_rival = [
+        sum(
+            not users[code] & users[other] and bool({code, other} & in_reference) for other in found
+        )
         for code, found in zip(codes["diagnosis"], others, strict=True)
     ]
     return codes.assign(
         other_forms=[listed(found, most=4) if found else "" for found in others],
-        n_forms_here=n_here,
-        n_forms_elsewhere=[len(found) - n for found, n in zip(others, n_here, strict=True)],
+        n_other_forms=[len(found) - n for found, n in zip(others, n_rival, strict=True)],
+        n_rival_forms=n_rival,
     )
 
 

@@ -34,6 +34,7 @@ allowed as (
 
 select
     sources.source,
+    sources.role,
     files.file,
     typed.place & 4294967295 as file_row,
     spellings.tidy as value,
