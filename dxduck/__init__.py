@@ -1,14 +1,31 @@
 """How good is a diagnostic program, LLM, classifier or physician, and does one beat another?"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dxduck.analysis.api import Analysis
 from dxduck.messages import DxduckError
 from dxduck.study import FilePath, Study
 from dxduck.version import __version__
 
-__all__ = ["Analysis", "DxduckError", "Study", "__version__", "open"]
+if TYPE_CHECKING:
+    from dxduck import stats
+    from dxduck.manifest import build, demo
+    from dxduck.share.catalog import dictionary
+    from dxduck.share.engines import connect
+
+__all__ = [
+    "Analysis",
+    "DxduckError",
+    "Study",
+    "__version__",
+    "build",
+    "connect",
+    "demo",
+    "dictionary",
+    "open",
+    "stats",
+]
 
 # Imported on first use, because they are slow to import.
 _LAZY = {

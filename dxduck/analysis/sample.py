@@ -81,9 +81,8 @@ class Sample:
         return {key: number for number, key in enumerate(self.diagnoses)}
 
     def _case_keys(self, pair: Pair) -> Ints:
-        return self.engine.query("sample.cases", pair_id=pair.pair_id)["case_key"].to_numpy(
-            np.int32
-        )
+        rows = self.engine.query("sample.cases", pair_id=pair.pair_id)
+        return rows["case_key"].to_numpy(np.int32)
 
     def _units(self, cluster: str) -> Ints:
         name = find_attribute(self.engine, cluster).attribute

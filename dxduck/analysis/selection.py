@@ -10,7 +10,7 @@ from dxduck.engine import Engine, used_parameters
 from dxduck.messages import DxduckError, listed, quoted
 from dxduck.resources import statement
 from dxduck.store.sources import all_sources, find
-from dxduck.store.terms import term
+from dxduck.terms import term
 
 Names = str | Sequence[str] | None
 Pair = Any  # a row of the statement analysis.pairs

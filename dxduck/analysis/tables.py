@@ -27,9 +27,8 @@ def summary(
     if has_areas:
         rows = rows.merge(selection.rows("tables.auc"), "left", _KEYS)
     is_single = rows["n_diagnoses"] == 1
-    if (
-        has_areas and is_single.any()
-    ):  # a classifier: the means over its one diagnosis are its plain rates
+    if has_areas and is_single.any():
+        # A classifier: the means over its one diagnosis are its plain rates.
         tn = rows["n_cases"] - rows["tp"] - rows["fp"] - rows["fn"]
         plain = {m: rows[f"macro_{m}"] for m in ("npv", "accuracy", "f1", "average_precision")}
         plain |= {

@@ -15,6 +15,8 @@ KINDS = {
     "parents": {"parent": True, "code": True},
     "verdicts": {"case": True, "listed": True, "reference": False, "verdict": True},
 }
+# A root has no parent, and a draft alias file has no code where nothing was near.
+_MAY_BE_BLANK = {("parents", "parent"), ("aliases", "code"), ("verdicts", "verdict")}
 # Standard files: SSSOM mappings and KGX edges.
 _STANDARDS = {
     "aliases": ("subject_id", "predicate_id", "object_id"),
@@ -39,7 +41,6 @@ def stage_codes(database: Database, data: Data, kind: str, options: CodeOptions)
             for role, is_needed in KINDS[kind].items()
         }
     for role, column in columns.items():
-        # A root has no parent, and a draft alias file has no code where nothing was near.
         may_be_blank = not KINDS[kind][role] or (kind, role) in _MAY_BE_BLANK
         if column and not may_be_blank:
             table.check([column], "is_filled", f"the {role}", "Fill it in, or delete the row.")
@@ -49,9 +50,6 @@ def stage_codes(database: Database, data: Data, kind: str, options: CodeOptions)
     log.info("%s: %s.", table.name, table.describe_use())
     database.run("read.finish")
     return table.origin
-
-
-_MAY_BE_BLANK = {("parents", "parent"), ("aliases", "code"), ("verdicts", "verdict")}
 
 
 def _given_columns(kind: str, options: CodeOptions) -> dict[str, str]:

@@ -1,36 +1,11 @@
 """The options of reading a file. Their names are the command line's flags and a manifest's keys."""
 
-from collections.abc import Mapping
-from typing import Annotated, Literal, Self
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from typing import Literal
 
 from dxduck.messages import DxduckError
+from dxduck.options import Options, Texts
 
 Layout = Literal["long", "wide", "list", "matrix", "scores", "binary", "hit-rank"]
-
-
-def _several(value: object) -> object:
-    values = value if isinstance(value, list | tuple) else [value]
-    return [str(each) if isinstance(each, bool) else each for each in values]
-
-
-Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
-
-
-class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-    @classmethod
-    def parse(cls, given: Mapping[str, object]) -> Self:
-        try:
-            return cls.model_validate({k: v for k, v in given.items() if v is not None})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            name = ".".join(map(str, fault["loc"])).replace("_", "-")
-            if fault["type"] == "extra_forbidden":
-                raise DxduckError(f"There is no option {name!r}. Check its spelling.") from None
-            raise DxduckError(f"Option {name!r}: {fault['msg']}.") from None
 
 
 class FileOptions(Options):

@@ -11,7 +11,8 @@ from dxduck.messages import DxduckError, counted, log, quoted
 from dxduck.progress import working
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
-from dxduck.read.layouts import LAYOUTS, Plan
+from dxduck.read.layouts import LAYOUTS
+from dxduck.read.layouts.plan import Plan
 from dxduck.read.options import LoadOptions
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.suggest import likely_layout

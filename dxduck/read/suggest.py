@@ -1,7 +1,7 @@
 """Which layout a file looks like, for the message when it does not fit the one named."""
 
 from dxduck.read.header import fold, usual_names
-from dxduck.read.layouts import numbered_families
+from dxduck.read.layouts.wide import numbered_families
 from dxduck.read.list_cells import is_bracketed
 from dxduck.read.table import Table
 

@@ -36,6 +36,7 @@ _STYLE: Any = {
 }
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 FORMATS = tuple(_UNDATED)
+Legend = dict[str, dict[str, Any]]  # each label's line style
 
 
 class NotebookFigure(Figure):
@@ -88,7 +89,7 @@ def rate_axes(axes: Axes, x_label: str, y_label: str, x_is_rate: bool = True) ->
         axes.xaxis.set_major_formatter(percent())
 
 
-def legend(figure: Figure, entries: dict[str, dict[str, Any]]) -> None:
+def legend(figure: Figure, entries: Legend) -> None:
     """Add a legend below the panels, and the height that it needs."""
     labels = [short(label, 60) for label in entries]
     width, height = figure.get_size_inches()

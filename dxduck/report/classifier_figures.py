@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dxduck.report import canvas
-from dxduck.report.evidence import MOST_PANELS, Evidence
-from dxduck.report.list_figures import Legend, NotApplicableError
+from dxduck.report.canvas import Legend
+from dxduck.report.evidence import MOST_PANELS, Evidence, NotApplicableError
 
 _RATES = {"sensitivity": "recall", "ppv": "precision", "specificity": "specificity", "f1": "F1"}
 _DASHES = ["-", "--", ":", "-."]

@@ -24,6 +24,10 @@ _MOST_FOR_ALL_PAIRS = 5
 _MOST_ATTRIBUTES, _MOST_VALUES = 4, 8
 
 
+class NotApplicableError(DxduckError):
+    """The study has nothing for this figure to show."""
+
+
 class Evidence:
     def __init__(self, engine: Engine, pairs: Sequence[Pair], options: ReportOptions) -> None:
         self.engine, self.pairs, self.options = engine, list(pairs), options

@@ -1,25 +1,18 @@
 """Figures for any study: ROC curves, top-k, misses and subgroups."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from dxduck.messages import DxduckError
 from dxduck.report import canvas
-from dxduck.report.evidence import ENOUGH_CASES, MOST_PANELS, Evidence
+from dxduck.report.canvas import Legend
+from dxduck.report.evidence import ENOUGH_CASES, MOST_PANELS, Evidence, NotApplicableError
 from dxduck.report.words import heading
 
 _MOST_LABELLED = 6
 _MOST_IN_FOREST = 5
-Legend = dict[str, dict[str, Any]]
-
-
-class NotApplicableError(DxduckError):
-    """The study has nothing for this figure to show."""
 
 
 def roc(evidence: Evidence) -> Figure:

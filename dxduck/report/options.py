@@ -1,6 +1,6 @@
 """The options of `report` and `plot`."""
 
-from dxduck.read.options import Options, Texts
+from dxduck.options import Options, Texts
 
 
 class ReportOptions(Options):

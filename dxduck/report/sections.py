@@ -12,9 +12,8 @@ from dxduck.present import blocks
 from dxduck.present.cells import block
 from dxduck.report import canvas, words
 from dxduck.report.document import Paragraph, Part, Picture, Section, Table
-from dxduck.report.evidence import ENOUGH_CASES, Evidence
+from dxduck.report.evidence import ENOUGH_CASES, Evidence, NotApplicableError
 from dxduck.report.figures import draw
-from dxduck.report.list_figures import NotApplicableError
 from dxduck.resources import statement
 
 _MOST_ROWS = 6000

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 import sqlglot
@@ -10,6 +9,7 @@ from sqlglot import exp
 
 from dxduck.database import Database
 from dxduck.messages import DxduckError, require_choice
+from dxduck.output import replacing_folder
 from dxduck.resources import statement
 from dxduck.share.catalog import column_types
 from dxduck.share.dialects import DIALECTS, translate
@@ -26,10 +26,7 @@ def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd
         raise DxduckError(f"{folder} holds other files. Name an empty or new folder.")
     if (folder / "data").exists() and not (folder / _SCRIPTS[0]).exists():
         raise DxduckError(f"{folder} holds other data. Name an empty or new folder.")
-    folder.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".dxduck-", dir=folder.absolute().parent) as scratch:
-        draft = Path(scratch, "new")
-        draft.mkdir()
+    with replacing_folder(folder) as draft:
         tables = list(_create_tables(dialect))
         if schema_only:
             first_row = statement("share.first_study_row", version=str(len(MIGRATIONS)))
@@ -44,9 +41,6 @@ def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd
         )
         files = sorted(each.relative_to(draft) for each in draft.rglob("*.*"))
         sizes = [(draft / each).stat().st_size for each in files]
-        if folder.exists():
-            folder.absolute().rename(Path(scratch, "old"))
-        draft.rename(folder)
     return pd.DataFrame({"file": [each.as_posix() for each in files], "bytes": sizes})
 
 

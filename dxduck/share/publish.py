@@ -3,7 +3,7 @@
 import shutil
 import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +16,7 @@ from dxduck.analysis.intervals import Intervals
 from dxduck.analysis.selection import select
 from dxduck.database import Database, connect
 from dxduck.messages import DxduckError
-from dxduck.output import replacing
+from dxduck.output import replacing, replacing_folder
 from dxduck.progress import tracked
 from dxduck.resources import SQL, statement
 from dxduck.stats import Inference
@@ -31,23 +31,21 @@ _MARKER = "snapshot.parquet"
 def publish(
     study: Database, output: Path, parquet: bool, cases: bool, cluster: str | None, seed: int
 ) -> pd.DataFrame:
-    parquet = parquet or not output.suffix
+    parquet = parquet or output.suffix in ("", ".parquet")
     _refuse_other_data(output, parquet)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".dxduck-", dir=output.parent) as scratch:
-        folder = Path(scratch, "new")
-        folder.mkdir()
+    with ExitStack() as stack:
+        if parquet:
+            folder = stack.enter_context(replacing_folder(output))
+        else:
+            draft = stack.enter_context(replacing(output))
+            folder = draft.parent
         written = [
             *_write_views(study, folder, cases),
             *_write_results(study, folder, cluster, seed),
         ]
         sizes = [study.value("share.n_rows", path=_file(folder, each)) for each in written]
-        if parquet:
-            if output.exists():
-                output.rename(Path(scratch, "old"))
-            folder.rename(output)
-        else:
-            with replacing(output) as draft, connect(draft, read_only=False) as snapshot:
+        if not parquet:
+            with connect(draft, read_only=False) as snapshot:
                 _fill(snapshot, folder, written)
     return pd.DataFrame({"table": [each.name for each in written], "n_rows": sizes})
 

@@ -158,12 +158,8 @@ class Curve(_Walk):
         target = 1 - specificity
         last = len(x) - 1 - np.argmax(x[::-1] <= target + 1e-12, axis=0)
         following, column = np.minimum(last + 1, len(x) - 1), np.arange(x.shape[1])
-        x0, x1, y0, y1 = (
-            x[last, column],
-            x[following, column],
-            y[last, column],
-            y[following, column],
-        )
+        x0, x1 = x[last, column], x[following, column]
+        y0, y1 = y[last, column], y[following, column]
         share = np.nan_to_num(ratio(target - x0, x1 - x0)).clip(0, 1)
         return np.where(np.isnan(target), np.nan, y0 + share * (y1 - y0))
 

@@ -9,7 +9,7 @@ from dxduck.messages import DxduckError, counted, log, quoted, require_choice
 from dxduck.read.table import Origin
 from dxduck.resources import statement
 from dxduck.store import provenance
-from dxduck.store.terms import term
+from dxduck.terms import term
 
 CREDITS = ("none", "ancestor", "descendant", "both")
 

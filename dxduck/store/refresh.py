@@ -1,9 +1,11 @@
 """Derive coverage, entries and matches for the pending sources, by the steps in sql/derive."""
 
+import pandas as pd
+
 from dxduck.database import Database
 from dxduck.progress import tracked
 from dxduck.resources import SQL
-from dxduck.store.terms import update_spellings
+from dxduck.terms import term, tidy
 
 Step = tuple[str, int]
 _CREDITED_STAGE = -1
@@ -33,7 +35,7 @@ def refresh(database: Database) -> None:
     database.run("refresh.forget")
 
     database.execute(step_sql("source_spellings"))
-    update_spellings(database)
+    _update_spellings(database)
     for name, stage in tracked(steps(database.value("refresh.greatest_depth")), "Matching"):
         database.execute(step_sql(name), stage=stage)
     database.run("refresh.finish")
@@ -43,3 +45,12 @@ def drop_unnamed_cases(database: Database) -> None:
     """Call after rows are deleted: a case that no file names is no longer in the study."""
     if database.value("refresh.drop_unnamed_cases"):
         database.run("refresh.touch_case_followers")
+
+
+def _update_spellings(database: Database) -> None:
+    new = [spelling for (spelling,) in database.run("refresh.new_spellings")]
+    if new:
+        rows = {"spelling": new, "tidy": map(tidy, new), "term": map(term, new)}
+        with database.given(pd.DataFrame({name: list(cells) for name, cells in rows.items()})):
+            database.run("refresh.add_spellings")
+    database.run("refresh.drop_unused_spellings")

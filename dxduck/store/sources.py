@@ -9,7 +9,7 @@ from dxduck.database import Database
 from dxduck.engine import Engine
 from dxduck.messages import DxduckError, listed, log, quoted, require_choice
 from dxduck.store.refresh import drop_unnamed_cases
-from dxduck.store.terms import term
+from dxduck.terms import term
 
 ROLES = ("test", "reference")
 ABSENT = ("empty", "skip")

@@ -377,6 +377,7 @@ select
     count(value) as n_diagnoses,
     round(100 * coalesce(min(n_reference / n_cases), 0), 2) as lowest,
     round(100 * coalesce(max(n_reference / n_cases), 0), 2) as highest,
+    lowest || '%' || if(lowest < highest, ' to ' || highest || '%', '') as span,
     round(100 * avg(greatest(n_reference, n_cases - n_reference) / n_cases), 1) as no_skill_percent
 from dx_store.sources as sources
 left join ({prevalences}) using (source)

@@ -2,10 +2,6 @@
 
 import unicodedata
 
-import pandas as pd
-
-from dxduck.database import Database
-
 # Soft hyphen, zero-width space, word joiner and byte order mark: pasted in, never seen.
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x2060, 0xFEFF])
 
@@ -18,12 +14,3 @@ def term(spelling: str) -> str:
     """Fold Unicode form, case and spaces. SQL has neither NFKC nor full case folding."""
     folded = unicodedata.normalize("NFKC", spelling.translate(_INVISIBLE)).casefold()
     return " ".join(unicodedata.normalize("NFKC", folded).split())
-
-
-def update_spellings(database: Database) -> None:
-    new = [spelling for (spelling,) in database.run("refresh.new_spellings")]
-    if new:
-        rows = {"spelling": new, "tidy": map(tidy, new), "term": map(term, new)}
-        with database.given(pd.DataFrame({name: list(cells) for name, cells in rows.items()})):
-            database.run("refresh.add_spellings")
-    database.run("refresh.drop_unused_spellings")

@@ -1,0 +1,18 @@
+"""The layouts. Each turns a table's rows into long rows in the temporary table `staged`."""
+
+from collections.abc import Callable
+
+from dxduck.read.layouts import binary, grid, hit_rank, listed, long, wide
+from dxduck.read.layouts.plan import Plan
+from dxduck.read.options import LoadOptions
+from dxduck.read.table import Table
+
+LAYOUTS: dict[str, Callable[[Table, LoadOptions], Plan]] = {
+    "long": long.plan,
+    "wide": wide.plan,
+    "list": listed.plan,
+    "matrix": grid.plan,
+    "scores": grid.plan,
+    "binary": binary.plan,
+    "hit-rank": hit_rank.plan,
+}

@@ -1,0 +1,50 @@
+"""A row per case, with its whole list in one cell."""
+
+from itertools import islice
+
+import pandas as pd
+
+from dxduck.messages import DxduckError, listed, log, quoted
+from dxduck.read.layouts.plan import Plan
+from dxduck.read.list_cells import parse_list, separators_in
+from dxduck.read.options import LoadOptions
+from dxduck.read.table import Table
+
+
+def plan(table: Table, options: LoadOptions) -> Plan:
+    diagnosis = table.require("diagnosis", next(iter(options.diagnosis), None))
+
+    def stage() -> None:
+        cells = table.run("layouts.distinct_cells", {"cell": str(diagnosis)})
+        separator = _separator(table, [cell for _, cell in cells], options.separator)
+        table.run("layouts.start_items")
+        remaining = iter(cells)
+        while batch := list(islice(remaining, 50_000)):
+            items: list[tuple[object, ...]] = []
+            for row, cell in batch:
+                try:
+                    items += [(row, *item) for item in parse_list(cell, separator)]
+                except ValueError as error:
+                    raise DxduckError(
+                        f"{table.name}, row {row}: the list {quoted(cell)} cannot be read: "
+                        f"{error}. Correct the cell."
+                    ) from None
+            frame = pd.DataFrame(items, columns=["file_row", "rank", "name", "score"], dtype=object)
+            with table.database.given(frame):
+                table.run("layouts.add_items")
+        for row, score in table.run("layouts.bad_item_score"):
+            raise DxduckError(f"{table.name}, row {row}: {quoted(score)} is no score. Correct it.")
+        table.run("layouts.list", {"cell": str(diagnosis)})
+
+    return Plan(stage, has_ranks=True)
+
+
+def _separator(table: Table, cells: list[str], given: str | None) -> str | None:
+    if given is not None:
+        return {"none": None, "": None, r"\n": "\n", r"\t": "\t"}.get(given, given)
+    found = separators_in(cells)
+    if len(found) > 1:
+        raise DxduckError(f"{table.name}: its lists hold {listed(found)}. Give --separator.")
+    if found == [","]:
+        log.warning("%s: lists are split at commas; --separator none keeps them.", table.name)
+    return found[0] if found else None
