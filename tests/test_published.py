@@ -128,7 +128,18 @@ def test_english_against_german_is_less_certain_by_paper(rare_disease):
     )
     assert (plain.method, clustered.method) == ("mcnemar", "t")
     assert plain.difference == pytest.approx(clustered.difference)
-    assert clustered.ci_high - clustered.ci_low > 1.5 * (plain.ci_high - plain.ci_low)
+    assert clustered.p_value > 0.05 > plain.p_value
+
+    cases = rare_disease.sql(
+        """
+        select value as paper, sum(if(source = 'en', 1, -1) * (reciprocal_rank = 1)::int) as lead
+        from case_metrics join case_attributes using (source, reference, case_id)
+        group by case_id, paper having count(*) = 2
+        """
+    )
+    left_out = pd.Series([cases.lead[cases.paper != each].mean() for each in set(cases.paper)])
+    se = ((len(left_out) - 1) * left_out.var(ddof=0)) ** 0.5
+    assert clustered.statistic == pytest.approx(cases.lead.mean() / se)
 
 
 def test_the_symptom_checkers_lists_and_positions(shared, cli):
