@@ -3,16 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dxduck.analysis.api import Analysis
 from dxduck.messages import DxduckError
-from dxduck.study import FilePath, Study
 from dxduck.version import __version__
 
 if TYPE_CHECKING:
     from dxduck import stats
+    from dxduck.analysis.api import Analysis
     from dxduck.manifest import build, demo
     from dxduck.share.catalog import dictionary
     from dxduck.share.engines import connect
+    from dxduck.study import Study, open
 
 __all__ = [
     "Analysis",
@@ -28,22 +28,24 @@ __all__ = [
 ]
 
 # Imported on first use, because they are slow to import.
-_LAZY = {
-    "build": "dxduck.manifest",
-    "demo": "dxduck.manifest",
-    "connect": "dxduck.share.engines",
-    "dictionary": "dxduck.share.catalog",
+_MODULES = {
+    "Analysis": "analysis.api",
+    "Study": "study",
+    "build": "manifest",
+    "connect": "share.engines",
+    "demo": "manifest",
+    "dictionary": "share.catalog",
+    "open": "study",
 }
-
-
-def open(path: FilePath, *, memory_limit: str | None = None) -> Study:
-    """Return the study at `path`. The first load creates its file."""
-    return Study(path, memory_limit=memory_limit)
 
 
 def __getattr__(name: str) -> Any:
     if name == "stats":
         return import_module("dxduck.stats")
-    if name in _LAZY:
-        return getattr(import_module(_LAZY[name]), name)
+    if name in _MODULES:
+        return getattr(import_module(f"dxduck.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'dxduck' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -233,3 +233,8 @@ class Study(Analysis):
         rows = self.cutoff(source, threshold=threshold, top=top, diagnosis=diagnosis)
         cutoff = rows.set_index("source").loc[source, "cutoff"]
         log.warning("The cut-off of %s is now: %s.", quoted(source), cutoff)
+
+
+def open(path: FilePath, *, memory_limit: str | None = None) -> Study:
+    """Return the study at `path`. The first load creates its file."""
+    return Study(path, memory_limit=memory_limit)

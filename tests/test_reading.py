@@ -87,6 +87,7 @@ FORMS = {
     "headers.csv": lambda rows: text([[" Case ID ", *rows[0][1:]], *rows[1:]]),
     "index.csv": lambda rows: text([[n - 1 if n else "", *row] for n, row in enumerate(rows)]),
     "joined.csv": lambda rows: text([*rows[:2], rows[0], *rows[2:]], quoting=csv.QUOTE_ALL),
+    "chat.csv": lambda rows: f"```csv\n{text(rows)}```\n",
     "source=x/a[1].csv": text,
     "book.xlsx": lambda rows: workbook(data=[["Title"], [], *rows]),
     "rows.json": lambda rows: json.dumps(objects(rows)),
@@ -133,6 +134,24 @@ def test_json_keeps_codes_as_typed_and_names_sources(write):
     file = write('{"c": {"a": [250.10], "b": [["x", 0.5]]}}', "f.json")
     rows = staged(file, "source, diagnosis, score", layout="list", source=None)
     assert rows == [("a", "250.10", None), ("b", "x", 0.5)]
+
+
+def test_whole_numbers_may_be_written_as_numpy_saves_them(write):
+    file = write("case,A,B\n1,1.000000000000000000e+00,0.000000000000000000e+00\n")
+    assert staged(file, "string_agg(diagnosis)", layout="matrix") == [("A",)]
+    assert staged(write("case,dx,rank\n1,A,1.2E+01\n"), "rank") == [(12,)]
+    with refused("row 2"):
+        staged(write("case,dx,rank\n1,A,1.25E+01\n"))
+
+
+def test_a_row_of_totals_is_no_case(write):
+    with refused("row 4.*row of totals"):
+        staged(write("case,A\nx,0.5\ny,0.25\nTOTAL,0.75\n"), layout="scores")
+
+
+def test_a_stray_word_among_numbers_is_named(write, study, said):
+    assert list(study.cases(write("case,age\n1,61\n2,n/a\n3,45\n"))["kind"]) == ["text"]
+    assert "row 3, column 'age': 'n/a' where a number belongs. --na" in said()
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(write):

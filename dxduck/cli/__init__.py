@@ -4,6 +4,4 @@
 from dxduck.cli import prepare, measure, decide, deliver  # noqa: F401, I001
 from dxduck.cli.shell import app
 
-
-def main() -> None:
-    app(prog_name="dxduck")
+__all__ = ["app"]

@@ -32,10 +32,11 @@ def stage_attributes(database: Database, data: Data, options: AttributeOptions) 
 def _kind(table: Table, column: Column, options: AttributeOptions) -> tuple[str, bool]:
     """Return what the column holds, and whether its dates put the day first."""
     try:
-        table.check_numbers([column], "")
+        table.check_numbers([column], "--na names what means blank.")
         return "number", False
-    except BadCellError:
-        pass
+    except BadCellError as stray:
+        if table.run("cases.is_mostly_numbers", {"cell": str(column)})[0][0]:
+            log.warning("%s Until then the column is read as text.", stray)
     except DxduckError as unclear:
         log.warning("%s Until then it is read as text.", unclear)
         return "text", False

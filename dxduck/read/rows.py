@@ -29,7 +29,8 @@ def number_rows(
     if n_kept := table.drop_blank_rows(keep_blank):
         log.warning("%s: its %d blank rows count as cases.", table.name, n_kept)
     if case:
-        table.check([case], "is_filled", "a case id", "Give every row its case; fill down.")
+        remedy = "Give every row its case (fill down), and delete any row of totals."
+        table.check([case], "is_case", "a case id", remedy)
     if sources:
         table.check(sources, "is_filled", "a source's name", "Fill it in, or use --where.")
     names = ", ".join(f"trimmed({column})" for column in sources) or "null"

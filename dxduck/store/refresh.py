@@ -9,16 +9,18 @@ from dxduck.terms import term, tidy
 
 Step = tuple[str, int]
 _CREDITED_STAGE = -1
+_CREDIT_STEPS = [("credits", _CREDITED_STAGE), ("entries", _CREDITED_STAGE)]
 
 
 def steps(greatest_depth: int) -> list[Step]:
     """Return the steps that follow the spellings, each with the stage it runs at."""
     per_source = ["assessed", "source_states", "coverage", "combined_entries", "entries"]
-    per_pair = ["credits", "entries", "pair_cases", "judged", "pairs", "diagnoses"]
+    per_pair = ["pair_cases", "judged", "pairs", "diagnoses"]
     return [
         ("codings", 0),
         ("relatives", 0),
         *((name, depth) for depth in range(greatest_depth + 1) for name in per_source),
+        *_CREDIT_STEPS,
         *((name, _CREDITED_STAGE) for name in per_pair),
     ]
 
@@ -37,7 +39,8 @@ def refresh(database: Database) -> None:
     database.execute(step_sql("source_spellings"))
     _update_spellings(database)
     for name, stage in tracked(steps(database.value("refresh.greatest_depth")), "Matching"):
-        database.execute(step_sql(name), stage=stage)
+        if (name, stage) not in _CREDIT_STEPS or database.value("refresh.has_credited_pairs"):
+            database.execute(step_sql(name), stage=stage)
     database.run("refresh.finish")
 
 

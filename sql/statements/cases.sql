@@ -11,6 +11,9 @@ select
     cast(null as double) as number
 from case_rows;
 
+-- name: is_mostly_numbers
+select 2 * count(to_number({cell})) > count({cell}) from cells;
+
 -- name: date_readings
 select
     bool_and(by_day is not null),

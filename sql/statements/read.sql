@@ -44,7 +44,11 @@ create or replace temporary macro to_whole(cell) as coalesce(
     case when not contains(cell, '.') and not contains(lower(cell), 'e')
         then try_cast(cell as bigint)
     end,
-    try_cast(regexp_extract(trimmed(cell), '^([-+]?\d+)(?:[.,]0{1,2}|\.0*)?$', 1) as bigint)
+    try_cast(regexp_extract(trimmed(cell), '^([-+]?\d+)(?:[.,]0{1,2}|\.0*)?$', 1) as bigint),
+    -- As numpy saves them: 1.000000000000000000e+00.
+    case when contains(lower(cell), 'e+') and plain_number(cell) % 1 = 0
+        then try_cast(plain_number(cell) as bigint)
+    end
 );
 create or replace temporary macro to_flag(cell) as case
     when cell = '0' then false
@@ -79,6 +83,10 @@ create or replace temporary macro to_date(cell, day_first) as cast(coalesce(
     end
 ) as date);
 create or replace temporary macro is_filled(cell) as cell is not null;
+create or replace temporary macro is_case(cell) as case
+    when cell >= '0' and cell < 'A' then true
+    else lower(trimmed(cell)) not in ('total', 'totals', 'grand total', 'sum', 'mean', 'average')
+end;
 create or replace temporary macro is_plain_number(cell) as
     cell is null or plain_number(cell) is not null;
 create or replace temporary macro is_number(cell) as cell is null or to_number(cell) is not null;
@@ -158,7 +166,11 @@ where coalesce({cells}) is not null and rowid + getvariable('first_row') in (
 create or replace temporary table blank_rows as
 select rowid as id
 from typed
-where case when {first} >= '!' and {first} < '~' then false else trimmed(concat({cells})) is null end;
+where case
+    when {first} = '```' then true -- closes a table copied from a chat
+    when {first} >= '!' and {first} < '~' then false
+    else trimmed(concat({cells})) is null
+end;
 delete from typed
 where rowid in (from blank_rows) and (
     not $keep_inner or rowid > (select max(rowid) from typed where rowid not in (from blank_rows))
