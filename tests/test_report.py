@@ -15,6 +15,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 import dxduck
+from dxduck.present.cells import with_interval
 
 HOSTILE = ["</script><b>", "=1+1", "50%_a|b", "$x^$"]
 
@@ -61,6 +62,16 @@ def test_the_reports_numbers_are_the_views(demo):
         line for block in soup.select("pre") for line in [block.text] if "\n" not in line
     }:
         assert len(demo.sql(query))
+
+
+def test_the_report_says_which_intervals_are_approximate(demo):
+    cautions = [each.text for each in page(demo.path.with_name("report.html")).select(".caution")]
+    assert any("'program'" in text and "macro_auc is approximate" in text for text in cautions)
+
+
+def test_a_small_difference_keeps_its_digits():
+    assert with_interval("difference", 4e-5, 1.2e-5, 6.8e-5) == "0.000040 (0.000012 to 0.000068)"
+    assert with_interval("difference", 0.02, -0.0001, 0.04) == "0.020 (0.000 to 0.040)"
 
 
 def test_a_classifiers_report_has_its_own_sections(screening, tmp_path):

@@ -32,7 +32,7 @@ class Intervals:
     cluster: str | None = None
 
     def of_summary(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
-        sample, row = self._sample(engine, pair), rows.iloc[0]
+        sample, row = Sample(engine, [pair], self.cluster), rows.iloc[0]
         units, inference = sample.units, self.inference
         is_single = row["n_diagnoses"] == 1
         bounds: dict[str, Interval] = {}
@@ -58,19 +58,9 @@ class Intervals:
             bounds["cannot_miss_sensitivity"] = methods.weighted_interval(
                 "sensitivity", entries.where(flagged[entries.diagnosis]), units, inference
             )
-        n_positive = int(row["n_with_reference"])
-        n_negative = sample.n_cases - n_positive if is_single else roc.FEW
-        # A subgroup has its own flag for being small.
-        notes = (
-            []
-            if isinstance(engine, GroupEngine) and not is_single
-            else [roc.few_cases_note(n_positive, n_negative)]
-        )
-        if pd.notna(row.get("macro_auc")) and not is_single:
-            notes.append(methods.rare_diagnoses_note(sample.entries(pair)))
-        for note in filter(None, notes):
+        if note := _caveats(sample, pair, row):
             log.warning("Intervals of %s: %s.", quoted(pair.source), note)
-        return _with_bounds(rows, [bounds])
+        return _with_bounds(rows, [bounds]).assign(note=note)
 
     def of_diagnoses(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
         sample = self._sample(engine, pair)
@@ -151,6 +141,18 @@ class Intervals:
             low, high = map(methods.f1_of, bounds) if metric == "f1" else bounds
             rows = rows.assign(**{f"{metric}_low": low, f"{metric}_high": high})
         return rows
+
+
+def _caveats(sample: Sample, pair: Pair, row: Any) -> str:
+    notes, n_positive = [methods.few_clusters_note(sample.units)], int(row["n_with_reference"])
+    if row["n_diagnoses"] == 1:
+        notes.append(roc.few_cases_note(n_positive, sample.n_cases - n_positive))
+    else:
+        if not isinstance(sample.engine, GroupEngine):  # a subgroup has its own flag for this
+            notes.append(roc.few_cases_note(n_positive, roc.FEW))
+        if pd.notna(row.get("macro_auc")):
+            notes.append(methods.rare_diagnoses_note(sample.entries(pair)))
+    return "; ".join(filter(None, notes))
 
 
 def _with_bounds(rows: pd.DataFrame, bounds: Sequence[Mapping[str, Interval]]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Round numbers for display, and put intervals beside their estimates."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,6 +47,9 @@ def number(column: str, value: Any) -> str:
 def with_interval(column: str, value: Any, low: Any, high: Any) -> str:
     if pd.isna(value) or pd.isna(low) or pd.isna(high):
         return number(column, value)
+    if column == "difference" and 0 < (reach := max(abs(low), abs(high))) < 0.01:
+        decimals = 1 - math.floor(math.log10(reach))  # or all three would read 0.000
+        return f"{value:z.{decimals}f} ({low:z.{decimals}f} to {high:z.{decimals}f})"
     low, high = (number(column, end).removesuffix("%") for end in (low, high))
     is_signed = column == "difference" or column.endswith("_gap")
     return f"{number(column, value)} ({low}{' to ' if is_signed else '–'}{high})"

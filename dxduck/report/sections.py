@@ -8,6 +8,7 @@ from sqlglot import exp
 from dxduck.analysis import diff, inventory, notices
 from dxduck.analysis.selection import against_one_reference
 from dxduck.engine import Engine
+from dxduck.messages import listed
 from dxduck.present import blocks
 from dxduck.present.cells import block
 from dxduck.report import canvas, words
@@ -117,6 +118,9 @@ def _results(evidence: Evidence) -> Section:
             "are the same shares, taken case by case and then averaged."
         )
         tables.insert(0, Paragraph(guide))
+    for note, sources in evidence.summary.groupby("note")["source"]:
+        if note:
+            tables.append(Paragraph(f"Intervals of {listed(sources, 3)}: {note}.", is_caution=True))
     confusion = _picture(
         evidence, "confusion", "Confusion matrices at the cut-off, shaded by column."
     )

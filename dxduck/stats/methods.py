@@ -80,7 +80,7 @@ def weighted_test(
         result = Result(method, first.estimate, second.estimate, a.n_cases)
         result = result.wald(difference.se, inference, difference.df, difference.bias)
         is_shifted = abs(difference.bias) > difference.se / 10
-        return result.noting(f"corrected for a bias of {difference.bias:+.4f}" * is_shifted)
+        return result.noting(f"corrected for a bias of {difference.bias:+.2g}" * is_shifted)
     (of_a, of_b), plan = _prepare(metric, False, units, a, b)
     if method == "bootstrap":
         result = paired_bootstrap(of_a, of_b, plan, inference)
