@@ -286,3 +286,12 @@ def test_diff_lists_changes_and_gates(study, cli):
         assert "sensitivity" in cli.run(gate.format(arguments), status).stdout
     study.load(long(dict.fromkeys(range(40), "C")), source="broken")
     assert "gate failed" in cli.run(gate.format("broken"), status=1).stderr
+
+
+def test_apply_says_when_another_cutoff_keeps_the_source_from_the_point(study, said):
+    load(study, {1: "A", 2: "A", 3: ""}, a={1: [("A", 0.9)], 2: [("A", 0.6)], 3: [("B", 0.1)]})
+    study.threshold("a", min_recall=1, apply=True)
+    assert "not at that point" not in said()
+    study.cutoff("a", diagnosis="A", threshold=0.8)
+    study.threshold("a", min_recall=1, apply=True)
+    assert "not at that point: it has tp 1 and fp 0" in said()

@@ -93,6 +93,14 @@ def test_an_entry_earns_one_diagnosis_the_nearest(family):
     has(one(family, "summary"), tp=1, fn=1, fp=0)
 
 
+@pytest.mark.parametrize("exact", ["child", "sibling"])
+def test_of_equally_near_diagnoses_an_entry_earns_an_unmatched_one(family, exact):
+    family.load(long({1: "child sibling"}), source="truth", replace=True)
+    family.load(long({1: f"parent {exact}"}), source="a", replace=True)
+    family.codes(credit="ancestor")
+    has(one(family, "summary"), tp=2, fn=0, fp=0)
+
+
 def test_a_relative_from_outside_the_scope_is_charged_when_wrong(family):
     family.load(long({1: "parent", 2: ""}), source="truth", replace=True, only="parent")
     family.codes(credit="descendant")
@@ -117,6 +125,16 @@ def test_a_verdict_column_rules_on_its_own_source_and_its_unions(study):
     study.combine("union", "a", "b")
     assert list(study.summary()["tp"]) == [1, 0, 1]
     has(one(study, "matches", "source = 'a' and outcome = 'FP'"), diagnosis="A (ruled out)")
+
+
+@pytest.mark.parametrize("judged", ["aa", "zz"])
+def test_a_union_keeps_a_verdict_on_any_text_that_its_member_merged(study, judged):
+    load(study, {1: "MI"}, a={1: "aa zz"}, b={1: "other"})
+    study.codes(table("alias code", ("aa", "ACS"), ("zz", "ACS")), kind="aliases")
+    study.codes(table("case_id listed verdict", (1, judged, "yes")), kind="verdicts")
+    study.combine("union", "a", "b")
+    study.combine("wider", "union", "b")
+    assert list(study.summary()["tp"]) == [1, 0, 1, 1]
 
 
 def test_the_vocabulary_gives_spelling_groups_and_cannot_miss(study):

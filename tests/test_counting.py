@@ -189,3 +189,19 @@ def test_fusion_adds_reciprocal_ranks(study):
     assert [row["score"] for row in rows] == pytest.approx([1 / 61 + 1 / 62, 1 / 62, 1 / 61])
     with refused("'truth' has no ranks or scores"):
         study.combine("bad", "a", "truth", rule="fusion")
+
+
+def test_a_second_cohort_is_no_miss_of_the_first_classifier(study):
+    for name, cases in (("first", [1, 2]), ("second", [3, 4])):
+        rows = pd.DataFrame({"case": cases, "label": [1, 0], name: [0.9, 0.1]})
+        study.load(rows, layout="binary", score=name)
+    has(study.summary(source="first").iloc[0], n_cases=2, n_unscored=2, sensitivity=1, auc=1)
+
+
+def test_cases_that_count_as_misses_are_mentioned(study, said):
+    load(study, {1: "A", 2: "A", 3: "A", 4: "A"}, a={1: "A", 2: ""}).summary()
+    assert "2 cases that it does not name scored as empty lists" in said()
+
+
+def test_a_classifier_has_no_specificity_without_a_negative_case(study):
+    assert classifier(study, [1, 1], model=[0.1, 0.2]).summary()["specificity"].isna().all()

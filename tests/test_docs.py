@@ -38,7 +38,9 @@ def test_links_lead_somewhere():
             assert (page.parent / file).is_file(), (page.name, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", (page.parent / file).read_text("utf-8"), re.M)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+                assert anchor in [
+                    re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
+                ]
 
 
 def test_the_reference_of_the_views_is_current(cli):

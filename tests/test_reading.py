@@ -115,6 +115,7 @@ def test_ordinary_forms_give_the_clean_result(write, layout):
             "id,b,a\n1,Ménière,Flu\n2,,Cold\n3,,",
             {"layout": "wide", "diagnosis": ["a", "b"]},
         ),
+        ("f.csv", "id,dx,dx_2\n1,Flu,Ménière\n2,Cold,\n3,,\n", {"layout": "wide"}),
         ("f.csv", text(CLEAN["list"][0]), {"layout": "list"}),
         ("f.json", '{"1": ["Flu", "Ménière"], "2": ["Cold"], "3": []}', {"layout": "list"}),
     ],
@@ -142,6 +143,12 @@ def test_whole_numbers_may_be_written_as_numpy_saves_them(write):
     assert staged(write("case,dx,rank\n1,A,1.2E+01\n"), "rank") == [(12,)]
     with refused("row 2"):
         staged(write("case,dx,rank\n1,A,1.25E+01\n"))
+
+
+@pytest.mark.parametrize("headers", ["dx1,dx3,dx5", "dx,dx.1,dx.2"])
+def test_rank_columns_that_do_not_count_up_are_mentioned(write, said, headers):
+    staged(write(f"case,{headers}\n1,A,B,C\n"), layout="wide")
+    assert "are read as ranks 1 to" in said()
 
 
 def test_a_row_of_totals_is_no_case(write):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -67,6 +68,20 @@ def test_the_reports_numbers_are_the_views(demo):
 def test_the_report_says_which_intervals_are_approximate(demo):
     cautions = [each.text for each in page(demo.path.with_name("report.html")).select(".caution")]
     assert any("'program'" in text and "macro_auc is approximate" in text for text in cautions)
+
+
+def test_list_lengths_count_the_cases_that_a_source_does_not_name(study, tmp_path):
+    load(study, dict.fromkeys(range(4), "A"), a={0: "A B", 1: "A B"})
+    heading = page(study.report(tmp_path / "r.html")).find("h3", string=re.compile("list lengths"))
+    cells = [cell.text for cell in heading.find_next("table").select("tr")[-1].select("td")]
+    assert cells == ["a", "2", "50.0%", "2", "0", "1.0", "2"]
+
+
+def test_a_reference_with_no_diagnosis_has_no_roc(study, tmp_path):
+    load(study, {1: "", 2: ""}, a={1: [("A", 0.2)], 2: [("B", 0.3)]})
+    assert "Curves" not in titles(page(study.report(tmp_path / "r.html")))
+    with refused("sensitivity and a specificity"):
+        study.plot("roc")
 
 
 def test_a_small_difference_keeps_its_digits():

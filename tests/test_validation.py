@@ -94,8 +94,18 @@ def test_a_planted_fault_is_found(faulty, check, file, row, value):
 
 
 def test_every_check_is_planted_here():
-    elsewhere = {"no_shared_diagnoses", "list_lengths", "prevalence"}
+    elsewhere = {"no_shared_diagnoses", "ambiguous_credit", "list_lengths", "prevalence"}
     assert {check.name for check in all_checks([])} == {each[0] for each in PLANTED} | elsewhere
+
+
+def test_credit_that_fits_several_diagnoses_is_found(study, said):
+    load(study, {1: "MI PE", 2: "MI"})
+    rows = pd.DataFrame({"case": [2, 1, 1], "dx": ["infarct", "MI", "clot"], "right": True})
+    study.load(rows, source="a", verdict="right")
+    found = study.validate().query("check_name == 'ambiguous_credit'")
+    assert found[["status", "file_row", "value"]].to_numpy().tolist() == [["failed", 3, "clot"]]
+    study.summary()
+    assert "1 credited entry could match more than one" in said()
 
 
 def test_sides_with_no_diagnosis_in_common_are_an_error(study):

@@ -246,6 +246,8 @@ class Analysis(ABC):
             rows = threshold.choose(engine, pair, diagnosis, basis, aim, inference, cluster)
         if apply:
             self._apply(source, *threshold.cutoff_of(rows))
+            with self.reading() as engine:
+                threshold.warn_if_missed(select(engine, source, pair.reference), rows)
         return rows
 
     def diff(

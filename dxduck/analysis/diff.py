@@ -42,6 +42,8 @@ def metric_changes(
 
 def changes(engine: Engine, old: Pair, new: Pair, part: str) -> pd.DataFrame:
     """Return the diagnoses or the cases in which the two versions differ, worst loss first."""
+    if notices.scopes_differ(engine, [old, new]):
+        log.warning("The versions assess different diagnoses; what one does not counts as changed.")
     name = f"diff.{part}"
     if part == "cases" and not old.has_lists:
         name = "diff.ranks"

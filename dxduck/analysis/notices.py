@@ -44,6 +44,18 @@ def pair_notices(pairs: Sequence[Pair]) -> list[str]:
         if pair.n_unscored:
             cases = counted(pair.n_unscored, "case")
             notices.append(f"{names}: {cases} left unscored, as only one side covers them.")
+        if pair.n_unanswered:
+            cases = counted(pair.n_unanswered, "case")
+            notices.append(
+                f"{names}: {cases} that it does not name scored as empty lists. "
+                "`dxduck set --absent skip` leaves such cases out."
+            )
+        if pair.n_ambiguous:
+            entries = counted(pair.n_ambiguous, "credited entry", "credited entries")
+            notices.append(
+                f"{names}: {entries} could match more than one reference diagnosis, so "
+                "sensitivity may be off. `dxduck validate` lists them."
+            )
         if pair.n_out_of_scope:
             entries = counted(pair.n_out_of_scope, "entry", "entries")
             notices.append(f"{names}: {entries} left out, as only one side assesses the diagnosis.")

@@ -30,7 +30,8 @@ def summary(
     if has_areas and is_single.any():
         # A classifier: the means over its one diagnosis are its plain rates.
         tn = rows["n_cases"] - rows["tp"] - rows["fp"] - rows["fn"]
-        plain = {m: rows[f"macro_{m}"] for m in ("npv", "accuracy", "f1", "average_precision")}
+        rates = ("specificity", "npv", "accuracy", "f1", "average_precision")
+        plain = {m: rows[f"macro_{m}"] for m in rates}
         plain |= {
             "tn": tn.astype("Int64"),
             "prevalence": rows["n_with_reference"] / rows["n_cases"],

@@ -6,7 +6,7 @@ import pandas as pd
 from dxduck.analysis import notices
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis
-from dxduck.analysis.tables import curve_basis
+from dxduck.analysis.tables import curve_basis, diagnoses
 from dxduck.engine import Engine
 from dxduck.messages import DxduckError, log, quoted
 from dxduck.stats.results import Inference
@@ -99,3 +99,18 @@ def cutoff_of(points: pd.DataFrame) -> tuple[float | None, int | None, str | Non
     if point["top"] == 0:
         raise DxduckError("Listing nothing is best, and no list length can store that.")
     return point["threshold"], point["top"], point["diagnosis"]
+
+
+def warn_if_missed(selection: Selection, points: pd.DataFrame) -> None:
+    """Say so if the stored cut-off does not give the point that it was chosen for."""
+    point = points.iloc[-1]
+    names = [point["diagnosis"]] if pd.notna(point["diagnosis"]) else []
+    tp, fp = diagnoses(selection, None, names)[["tp", "fp"]].sum()
+    if (tp, fp) != (point["tp"], point["fp"]):
+        log.warning(
+            "The usual output is not at that point: it has tp %d and fp %d. The source's other "
+            "cut-offs still apply, and an entry that earns credit keeps its own code's. "
+            "`dxduck cutoff --clear` removes them all.",
+            tp,
+            fp,
+        )

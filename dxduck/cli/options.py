@@ -53,7 +53,7 @@ Ignore = Annotated[list[str] | None, Option(help="A column to leave out; repeata
 Role = Annotated[Literal["test", "reference"] | None, Option(help="A new source is a test source.")]
 Absent = Annotated[
     Literal["empty", "skip"] | None,
-    Option(help="A case it does not name: a miss (test sources), or left out (references)."),
+    Option(help="A case it does not name: a miss (lists), or left out (references, binary)."),
 ]
 Only = Annotated[list[str] | None, Option(help="It assesses only this diagnosis; repeatable.")]
 Threshold = Annotated[float | None, Option(help="The usual output needs at least this score.")]

@@ -74,7 +74,14 @@ def _split_at_numbers(line: str) -> list[str]:
             between = line[seen : marker.start()]
             depth += between.count("(") - between.count(")")
             seen = marker.start()
-            if depth <= 0 and int(marker[1]) == len(items) + 2:  # not "(type 2) "
+            due = len(items) + 2
+            # In "(type 2) " and in "type 2. 2. B", the first number ends a name.
+            following = line[marker.end() : marker.end() + 10].lstrip(" ,;|")
+            if depth > 0 or following.startswith(f"{first[1]}{due}{first[2]} "):
+                continue
+            if int(marker[1]) == due + 1 and following:
+                raise ValueError(f"item {due} is numbered {due + 1}")
+            if int(marker[1]) == due:
                 items.append(line[start : marker.start()])
                 start, seen = marker.start(), marker.end()
     return [*items, line[start:]]

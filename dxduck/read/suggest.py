@@ -26,7 +26,7 @@ def likely_layout(table: Table) -> str | None:
     if not table.first_fault(columns, "is_flag"):
         return "matrix"
     for stem, family in numbered_families(columns).items():
-        is_text = table.first_fault(family, "is_number") is not None
+        is_text = table.first_fault(list(family), "is_number") is not None
         if len(family) > 1 and (is_text or stem in usual_names("diagnosis")):
             return "wide"
     return None if table.first_fault(columns, "is_number") else "scores"

@@ -22,8 +22,8 @@ def roc(evidence: Evidence) -> Figure:
     if diagnosis is None and any(p.has_ranks and not p.has_scores for p in evidence.pairs):
         ranked = evidence.ranks[~evidence.ranks["source"].isin(curves["source"])]
         curves = pd.concat([curves, ranked.dropna(subset="sensitivity")])
-    if curves.empty and points["sensitivity"].isna().all():
-        raise NotApplicableError("No source has a curve or a usual output to draw.")
+    if all(rows.dropna(subset=["specificity", "sensitivity"]).empty for rows in (curves, points)):
+        raise NotApplicableError("No source has both a sensitivity and a specificity to draw.")
     # Where every source sits by the y axis, a second panel enlarges that strip.
     reach = float((1 - points["specificity"]).max()) if len(points) > 1 else 1
     is_crowded = 0 < reach < 0.1

@@ -44,7 +44,9 @@ def study(engine: Engine, all_evidence: list[Evidence], case_ids: bool) -> Secti
     lengths = ["n_with_diagnosis", "share"]
     if not all(each.diagnosis for each in all_evidence):
         lengths += ["n_diagnoses", "shortest", "mean_list_length", "longest"]
-    title = "Cases with a diagnosis, and list lengths" if len(lengths) > 2 else "Positive cases"
+    title = (
+        "Scored cases with a diagnosis, and list lengths" if len(lengths) > 2 else "Positive cases"
+    )
     parts.append(Table(block(profile, ["source"], lengths, title), statement("report.profile")))
 
     findings = _validation(engine, case_ids)
@@ -118,9 +120,9 @@ def _results(evidence: Evidence) -> Section:
             "are the same shares, taken case by case and then averaged."
         )
         tables.insert(0, Paragraph(guide))
-    for note, sources in evidence.summary.groupby("note")["source"]:
-        if note:
-            tables.append(Paragraph(f"Intervals of {listed(sources, 3)}: {note}.", is_caution=True))
+    for note in filter(None, evidence.summary["note"].unique()):
+        sources = listed(evidence.summary["source"][evidence.summary["note"] == note], most=3)
+        tables.append(Paragraph(f"Intervals of {sources}: {note}.", is_caution=True))
     confusion = _picture(
         evidence, "confusion", "Confusion matrices at the cut-off, shaded by column."
     )

@@ -70,7 +70,7 @@ def _save(
 ) -> int:
     role = options.role or (old.role if old and options.layout != "hit-rank" else "test")
     absent = options.absent or (
-        old.absent if old and old.role == role else sources.default_absent(role)
+        old.absent if old and old.role == role else sources.default_absent(role, options.layout)
     )
     # A source that lists nothing still has the columns, and its misses still count.
     has_ranks = staged.n_ranks > 0 if staged.n_entries else files[0].has_ranks

@@ -27,8 +27,9 @@ def find(engine: Engine, name: str) -> Any:
     return known[name]
 
 
-def default_absent(role: str) -> str:
-    return "skip" if role == "reference" else "empty"
+def default_absent(role: str, layout: str) -> str:
+    # A binary file brings its own labels, so another file's cases are not its misses.
+    return "skip" if role == "reference" or layout == "binary" else "empty"
 
 
 def save(database: Database, name: str, source_id: int | None, **fields: object) -> int:
@@ -98,9 +99,9 @@ def set_reading(
     role = role or source.role
     require_choice("role", role, ROLES)
     if absent is None:
-        absent = source.absent
-        if source.layout != "combined" and role != source.role and absent != default_absent(role):
-            absent = default_absent(role)
+        absent, default = source.absent, default_absent(role, source.layout)
+        if source.layout != "combined" and role != source.role and absent != default:
+            absent = default
             log.info("%s now has --absent %s, the default for its role.", quoted(name), absent)
     require_choice("--absent", absent, ABSENT)
     database.run("sources.set_reading", id=source.source_id, role=role, absent=absent)

@@ -6,7 +6,10 @@ from dxduck.database import Database
 from dxduck.validation.spelling import with_forms
 
 # These hold only suspects, so an empty one passes. An empty other table is "not applicable".
-SUSPECTS = ("unscored_cases", "unanswered_cases", "near_case_ids", "duplicates", "misordered")
+SUSPECTS = (
+    *("unscored_cases", "unanswered_cases", "near_case_ids"),
+    *("duplicates", "misordered", "ambiguous"),
+)
 TABLES = (
     *("entries", "attributes", "codes", "sources", "pairs", "references", "prevalences"),
     *("reference_diagnoses", "verdicts", *SUSPECTS),

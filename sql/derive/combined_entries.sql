@@ -1,6 +1,6 @@
 -- A union, intersection or vote keeps what enough of the members' usual outputs hold.
 -- Fusion scores their whole lists by sum(1 / (60 + rank)): Cormack et al., SIGIR 2009.
--- Each member's row is kept, so that verdicts on its text still apply; they merge next.
+-- Each text that a member listed is kept, so that verdicts on it still apply; they merge next.
 insert into dx_store.combined_entries
 with rules as (
     select
@@ -18,15 +18,24 @@ with rules as (
     group by sources.source_id, sources.rule, sources.at_least
 ),
 
+texts as (
+    select typed.source_id, cases.case_key, codings.term_id, codings.diagnosis_id, typed.verdict
+    from dx_store.typed_entries as typed
+    inner join dx_store.codings as codings on typed.diagnosis = codings.spelling
+    inner join dx_store.cases as cases on typed.case_id = cases.case_id
+    where $stage > 0 and typed.source_id in (select member_id from dx_store.members)
+    union all
+    select source_id, case_key, term_id, diagnosis_id, verdict from dx_store.combined_entries
+),
+
 votes as (
     select
         rules.source_id,
         rules.rule,
         rules.n_needed,
+        members.member_id,
         entries.case_key,
-        entries.term_id,
         entries.diagnosis_id,
-        entries.verdict,
         count(*) over same_diagnosis as n_votes,
         -- Summed as whole numbers, so that equal ranks tie in any order of members.
         sum(cast(floor(cast(1e15 as double) / (60 + entries.rank)) as bigint))
@@ -41,11 +50,17 @@ votes as (
 )
 
 select
-    source_id,
-    case_key,
-    term_id,
-    diagnosis_id,
-    case when rule = 'fusion' then cast(points as double) / cast(1e15 as double) end as score,
-    verdict
+    votes.source_id,
+    votes.case_key,
+    texts.term_id,
+    votes.diagnosis_id,
+    case
+        when votes.rule = 'fusion' then cast(votes.points as double) / cast(1e15 as double)
+    end as score,
+    texts.verdict
 from votes
-where n_votes >= n_needed;
+inner join texts
+    on votes.member_id = texts.source_id
+    and votes.case_key = texts.case_key
+    and votes.diagnosis_id = texts.diagnosis_id
+where votes.n_votes >= votes.n_needed;

@@ -1,5 +1,6 @@
 -- The reference diagnosis that each listed text earns credit for, if any: the one a verdict
--- names, else the exact one, else the nearest relative, else the best ranked.
+-- names, else the exact one, else the nearest relative. Of equally near ones it takes one
+-- that no other entry has by name, then the best ranked.
 insert into dx_store.credits
 with listed as (
     select
@@ -115,6 +116,14 @@ terms as (
     select distinct term_id, term from dx_store.spellings
 ),
 
+contested as (
+    select
+        *,
+        min(priority) over (partition by list_id, case_key, diagnosis_id) < 2 as is_taken,
+        count(*) over (partition by list_id, case_key, term_id, priority, steps) as n_equal
+    from options
+),
+
 preferred as (
     select
         options.*,
@@ -123,10 +132,11 @@ preferred as (
             order by
                 options.priority,
                 options.steps nulls last,
+                options.is_taken,
                 options.reference_rank nulls last,
                 terms.term
         ) as preference
-    from options
+    from contested as options
     inner join terms on abs(options.diagnosis_id) = terms.term_id
 )
 
@@ -139,6 +149,7 @@ select
     first_value(matched_by) over (
         partition by list_id, case_key, diagnosis_id
         order by place nulls last, priority, steps nulls last, matched_by desc nulls last
-    ) as matched_by
+    ) as matched_by,
+    priority = 2 and n_equal > 1 as is_ambiguous
 from preferred
 where preference = 1;

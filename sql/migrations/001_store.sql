@@ -213,7 +213,8 @@ create table dx_store.credits (
     case_key integer not null,
     term_id integer not null,
     diagnosis_id integer not null,
-    matched_by text
+    matched_by text,
+    is_ambiguous boolean not null
 );
 
 -- A source's own lists have list_id = source_id. Where credit recodes them for one
@@ -259,5 +260,7 @@ create table dx_store.pairs (
     is_scoped boolean not null,
     n_cases bigint not null,
     n_unscored bigint not null,
-    n_out_of_scope bigint not null
+    n_out_of_scope bigint not null,
+    n_unanswered bigint not null,  -- scored cases that the source does not name
+    n_ambiguous bigint not null  -- credited texts that fit several reference diagnoses
 );

@@ -337,6 +337,18 @@ found as (
 ),
 {located_entries};
 
+-- name: ambiguous
+with found as (
+    select pairs.source_id, cases.case_id, coded.diagnosis_id, 2 as n_fits
+    from dx_store.credits as credits
+    inner join dx_store.pairs as pairs on credits.list_id = pairs.pair_id
+    inner join dx_store.cases as cases using (case_key)
+    inner join dx_store.codings as coded using (term_id)
+    where credits.is_ambiguous
+    group by all
+),
+{located_entries};
+
 -- name: misordered
 with gains as (
     select

@@ -8,8 +8,18 @@ with lengths as (
     select list_id, case_key, count(*) as n from dx_store.entries where is_usual group by all
 ),
 
+scored as (
+    select distinct unnest([pairs.source_id, pairs.reference_id]) as source_id, cases.case_key
+    from dx_store.pairs as pairs
+    inner join dx_store.pair_cases as cases using (pair_id)
+),
+
 breadths as (
-    select list_id, count(distinct diagnosis_id) as n from dx_store.entries where is_usual group by all
+    select list_id, count(distinct diagnosis_id) as n
+    from dx_store.entries as entries
+    semi join scored on entries.list_id = scored.source_id and entries.case_key = scored.case_key
+    where is_usual
+    group by all
 )
 
 select
@@ -22,10 +32,10 @@ select
     max(coalesce(lengths.n, 0)) as longest
 from dx_store.sources as sources
 inner join dx_store.source_states as states using (source_id)
-inner join dx_store.coverage as coverage using (source_id)
-left join lengths on sources.source_id = lengths.list_id and coverage.case_key = lengths.case_key
+inner join scored using (source_id)
+left join lengths on sources.source_id = lengths.list_id and scored.case_key = lengths.case_key
 left join breadths on sources.source_id = breadths.list_id
-where coverage.is_covered and states.has_usual and sources.layout <> 'judge'
+where states.has_usual and sources.layout <> 'judge'
 group by sources.source, sources.role
 order by sources.role, sources.source;
 

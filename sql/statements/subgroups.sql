@@ -37,7 +37,9 @@ select
     pairs.is_scoped,
     sizes.n_cases,
     cast(null as bigint) as n_unscored,
-    cast(null as bigint) as n_out_of_scope
+    cast(null as bigint) as n_out_of_scope,
+    cast(null as bigint) as n_unanswered,
+    cast(null as bigint) as n_ambiguous
 from dx_store.pairs as pairs
 inner join (
     select pair_id, count(*) as n_cases

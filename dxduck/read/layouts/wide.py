@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from dxduck.messages import DxduckError, listed
+from dxduck.messages import DxduckError, listed, log
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.options import LoadOptions
@@ -36,7 +36,7 @@ def plan(table: Table, options: LoadOptions) -> Plan:
     return Plan(stage, has_ranks=True, has_scores=bool(scores))
 
 
-def numbered_families(columns: Sequence[Column]) -> dict[str, list[Column]]:
+def numbered_families(columns: Sequence[Column]) -> dict[str, dict[Column, int]]:
     """Group headers like dx1, dx2, dx10 by their stem, each group in the order of its numbers."""
     families: dict[str, list[tuple[int, int, Column]]] = defaultdict(list)
     for column in columns:
@@ -45,7 +45,7 @@ def numbered_families(columns: Sequence[Column]) -> dict[str, list[Column]]:
             name = name.replace(word, str(place)) if name.startswith(word) else name
         if parts := re.fullmatch(r"(.*?)#?(\d{1,6})(?:st|nd|rd|th)?(\D*)", name):
             families[parts[1] + parts[3]].append((int(parts[2]), column.index, column))
-    return {stem: [column for *_, column in sorted(found)] for stem, found in families.items()}
+    return {stem: {column: n for n, _, column in sorted(found)} for stem, found in families.items()}
 
 
 def _ranked_columns(table: Table, role: str, given: Sequence[str]) -> list[Column]:
@@ -65,4 +65,20 @@ def _ranked_columns(table: Table, role: str, given: Sequence[str]) -> list[Colum
             f"{table.name}: the {role} columns could start with {listed(stems)}. "
             f"Name one with --{role}."
         )
-    return [table.use(column, role) for stem in stems for column in families[stem]]
+    return [table.use(c, role) for stem in stems for c in _run(table, stem, families[stem])]
+
+
+def _run(table: Table, stem: str, numbers: dict[Column, int]) -> list[Column]:
+    """Return a family's columns in rank order. In dx, dx2, dx3 the first needs no number."""
+    bare = [column for column in table.unused() if fold(column.header) == stem]
+    if len(bare) == 1 and min(numbers.values()) == 2:
+        numbers = {bare.pop(): 1} | numbers
+    if bare or list(numbers.values()) not in ([*range(n, n + len(numbers))] for n in (0, 1)):
+        log.warning(
+            "%s: %s are read as ranks 1 to %d%s. To change that, name each column in order.",
+            table.name,
+            listed(column.header for column in numbers),
+            len(numbers),
+            f", and {listed(column.header for column in bare)} is not read" * bool(bare),
+        )
+    return list(numbers)
