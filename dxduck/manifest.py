@@ -13,11 +13,13 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from dxduck.analysis.notices import has_errors
-from dxduck.messages import DxduckError, log, quoted
+from dxduck.messages import DxduckError, listed, log, quoted
 from dxduck.output import replacing
+from dxduck.report.workbook import refuse_other_workbook
 from dxduck.resources import DATA
 from dxduck.store.file import StudyFile
 from dxduck.store.keep import keep_analysts_objects
+from dxduck.store.sources import all_sources
 from dxduck.study import FilePath, Study
 
 # In the order they run: coding comes before the settings that name a code.
@@ -41,6 +43,9 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
     target = path.parent / str(plan.get("study", f"{path.stem}.duckdb"))
     [report] = _tables(path, plan, "report") or [{}]
     page = path.parent / str(report.pop("output", f"{target.stem}.html"))
+    if page.resolve() == target.resolve():
+        raise DxduckError(f"{path}: the study and its report are both {page}. Rename one.")
+    refuse_other_workbook(page)
     try:
         with replacing(page) as draft_page, replacing(target) as draft, ExitStack() as stack:
             # Held to the end, so that no write to the old study is lost in between.
@@ -54,6 +59,8 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
             for figures in draft_page.parent.glob("*/"):
                 shutil.copytree(figures, page.parent / figures.name, dirs_exist_ok=True)
             if old:
+                if gone := sorted(all_sources(old).keys() - set(study.sources()["source"])):
+                    log.warning("%s lacks %s, so the study no longer has them.", path, listed(gone))
                 keep_analysts_objects(old, target, draft)
     except _InvalidError as invalid:
         log.warning("Validation failed, so nothing is replaced. --force builds all the same.")

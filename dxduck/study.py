@@ -80,7 +80,7 @@ class Study(Analysis):
         with self._file.locked(create=True) as database:
             origin = stage_attributes(database, file, settings)
             with self._file.change(database):
-                store_cases(database, origin, settings.replace)
+                store_cases(database, origin, settings)
             return database.query("subgroups.attributes")
 
     def codes(
@@ -113,7 +113,7 @@ class Study(Analysis):
             origin = stage_codes(database, file, kind, settings) if is_adding else None  # type: ignore[arg-type]
             with self._file.change(database):
                 if origin:
-                    codes.store_codes(database, origin, str(kind), replace)
+                    codes.store_codes(database, origin, str(kind), settings.column, replace)
                 elif remove:
                     codes.remove_codes(database, str(kind), None if file is None else str(file))
                 if sets_credit:

@@ -295,3 +295,27 @@ def test_apply_says_when_another_cutoff_keeps_the_source_from_the_point(study, s
     study.cutoff("a", diagnosis="A", threshold=0.8)
     study.threshold("a", min_recall=1, apply=True)
     assert "not at that point: it has tp 1 and fp 0" in said()
+
+
+def test_the_gate_shuts_on_unscored_cases_and_opens_on_a_gain_in_every_case(study):
+    truth = dict.fromkeys(range(40), "A")
+    load(study, truth, old=truth, none=dict.fromkeys(truth, "B"))
+    study.load(long({1: "A", 2: "A"}), source="few", absent="skip")
+    for old, new, verdict in [("old", "few", "failed"), ("none", "old", "passed")]:
+        rows = study.diff(old, new, fail_on="comprehensiveness")
+        assert list(rows["gate"].dropna()) == [verdict]
+    assert list(study.diff("none", "old", show="diagnoses", diagnosis="b")["diagnosis"]) == ["B"]
+
+
+def test_groups_from_two_frames_add_up_and_keep_their_labels(study):
+    load(study, {1: "A", 2: "A", 3: "A"}, a={1: "A", 2: "B", 3: "A"})
+    study.cases(pd.DataFrame({"case": [1, 2], "version": ["1.10", "1.1"]}))
+    study.cases(pd.DataFrame({"case": [3], "version": ["1.10"]}))
+    rows = study.summary(by="version")
+    assert rows[["group", "n_cases"]].values.tolist() == [["1.1", 1], ["1.10", 2]]
+
+
+def test_no_threshold_cuts_off_an_infinite_score(study):
+    classifier(study, [0, 1, 0], model=[np.inf, 3, 1])
+    with refused("No point"):
+        study.threshold("model", min_specificity=1)

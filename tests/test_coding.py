@@ -42,6 +42,20 @@ def test_aliases_recode_with_no_reload_and_can_be_removed(study):
     has(one(study, "summary"), tp=0, fp=2)
 
 
+def test_coding_adds_up_unless_the_same_columns_of_a_file_are_read_again(study, tmp_path):
+    load(study, {1: "A B C D"}, a={1: "w x y z"})
+    for row in [("w", "A"), ("x", "B"), ("x", "B")]:
+        study.codes(table("alias code", row), kind="aliases")
+    file = tmp_path / "names.csv"
+    file.write_text("code,short,long\nC,y,why\n")
+    for header in ("short", "long"):
+        study.codes(file, kind="aliases", column=f"alias={header}")
+    has(one(study, "summary"), tp=3)
+    file.write_text("code,short\nC,y\nD,z\n")
+    assert len(study.codes(file, kind="aliases", column="alias=short")) == 4
+    has(one(study, "summary"), tp=4)
+
+
 def test_sssom_gives_exact_matches_from_object_to_subject(study, tmp_path):
     load(study, {1: "OMIM:1", 2: "OMIM:2"}, a={1: "MONDO:1", 2: "MONDO:2"})
     (tmp_path / "m.sssom.tsv").write_text(
@@ -140,9 +154,14 @@ def test_a_union_keeps_a_verdict_on_any_text_that_its_member_merged(study, judge
 def test_the_vocabulary_gives_spelling_groups_and_cannot_miss(study):
     load(study, {1: "mi flu", 2: "mi"}, a={1: "mi flu", 2: "flu"})
     rows = [("MI", "Infarct", "heart", "yes"), ("Flu", None, "lung", None)]
+    rows.append(("Angina", None, "Heart", None))
     study.codes(table("code label group cannot_miss", *rows), kind="vocabulary")
     has(one(study, "summary"), cannot_miss_sensitivity=0.5, n_cannot_miss=2)
-    has(one(study, "diagnosis_metrics", "diagnosis = 'MI'"), label="Infarct")
+    has(
+        one(study, "diagnosis_metrics", "diagnosis = 'MI'"),
+        label="Infarct",
+        diagnosis_group="Heart",
+    )
     has(
         one(study, "group_metrics", "diagnosis_group = 'lung'"),
         sensitivity=1,

@@ -221,5 +221,7 @@ def test_the_manuals_input_rows_are_enough(engine, demo, tmp_path):
 def test_export_overwrites_only_an_export(demo, tmp_path):
     for _ in range(2):
         assert "2_views.sql" in list(demo.export(tmp_path / "out", dialect="spark")["file"])
-    with refused("holds other files"):
-        demo.export(tmp_path, dialect="spark")
+    (tmp_path / "out/data/mine.csv").touch()
+    for target in (tmp_path, tmp_path / "out", demo.path):
+        with refused("holds other files"):
+            demo.export(target, dialect="spark")

@@ -70,6 +70,11 @@ def test_cells(cell, expected):
     assert names(cell, ";") == expected
 
 
+def test_an_objects_own_rank_stands():
+    cell = '[{"name": "A", "rank": 2}, {"name": "B", "Rank": 1.0}]'
+    assert [item.rank for item in parse_list(cell, None)] == [2, 1]
+
+
 def test_a_blank_item_leaves_a_gap():
     assert [item.rank for item in parse_list("A;;B;", ";")] == [1, 3]
 

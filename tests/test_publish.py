@@ -77,7 +77,9 @@ def test_no_cases_leaves_out_everything_at_case_level(demo, cli):
 
 
 def test_publish_replaces_only_a_snapshot(own_demo, tmp_path):
-    for target in (own_demo.path, tmp_path, tmp_path / "cases.csv"):
+    own_demo.publish(tmp_path / "tables", parquet=True)
+    (tmp_path / "tables/mine.parquet").touch()
+    for target in (own_demo.path, tmp_path, tmp_path / "tables", tmp_path / "cases.csv"):
         with refused("is no snapshot"):
             own_demo.publish(target)
 

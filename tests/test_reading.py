@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -126,8 +127,9 @@ def test_layouts_of_one_set_of_lists_agree(write, name, content, options):
 
 def test_parquet_and_dataframes_keep_ids_and_lists(tmp_path):
     frame = pd.DataFrame({"case": [1.0, 2.0, 3.0], "dx": [["Flu", "Ménière"], ["Cold"], []]})
+    arrays = frame.assign(dx=frame["dx"].map(np.array))
     duckdb.from_df(frame).write_parquet(str(tmp_path / "f.parquet"))
-    for data in (frame, frame.set_index("case"), tmp_path / "f.parquet"):
+    for data in (frame, arrays, frame.set_index("case"), tmp_path / "f.parquet"):
         assert staged(data, "case_id, diagnosis, rank", layout="list") == LISTS
 
 

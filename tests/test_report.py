@@ -84,6 +84,33 @@ def test_a_reference_with_no_diagnosis_has_no_roc(study, tmp_path):
         study.plot("roc")
 
 
+def test_the_findings_follow_the_test_and_name_no_record_number(study, tmp_path):
+    random = np.random.default_rng(0)
+    truth = {n: f"d{n % 30}" for n in range(60)}
+    padded = {n: [dx, *map(str, random.choice(3000, 6))] for n, dx in truth.items()}
+    load(study, truth, A=padded, B={n: dx + f" w{n % 18}" * (n < 36) for n, dx in truth.items()})
+    study.cases(pd.DataFrame({"case": range(60), "record": range(7001000, 7001060)}))
+    [test] = study.compare("A", "B", metric="specificity").itertuples()
+    assert test.difference < 0 < test.ci_low
+    text = page(study.report(tmp_path / "r.html")).text
+    assert "“A” is ahead in specificity (once corrected for bias)" in text
+    assert "lies outside its interval" in text
+    assert "70010" not in text
+
+
+def test_top_k_is_stated_of_the_cases_with_a_diagnosis(study, tmp_path):
+    load(study, {1: "A", 2: "B", 3: ""}, a={1: [("A", 1)], 2: [("A", 1)], 3: [("A", 1)]})
+    assert "of the 2 cases with a reference" in page(study.report(tmp_path / "r.html")).text
+
+
+def test_a_workbook_replaces_only_an_earlier_report(screening, tmp_path):
+    pd.DataFrame({"case": [1]}).to_excel(tmp_path / "data.xlsx")
+    with refused("is no report"):
+        screening.report(tmp_path / "data.xlsx")
+    first = screening.report(tmp_path / "r.xlsx").read_bytes()
+    assert screening.report(tmp_path / "r.xlsx").read_bytes() == first
+
+
 def test_a_small_difference_keeps_its_digits():
     assert with_interval("difference", 4e-5, 1.2e-5, 6.8e-5) == "0.000040 (0.000012 to 0.000068)"
     assert with_interval("difference", 0.02, -0.0001, 0.04) == "0.020 (0.000 to 0.040)"

@@ -272,13 +272,18 @@ class Analysis(ABC):
         from dxduck.stats import Inference
 
         require_choice("--show", show, diff.PARTS)
+        if fail_on and show != "metrics":
+            raise DxduckError("The gate is a column of show='metrics'. Ask for that.")
         if old == new:
             raise DxduckError("Name two different sources: the old version, then the new.")
         question = Question(Inference(level, seed=seed, resamples=resamples), cluster=cluster)
         question = replace(question, metrics=as_list(metric), diagnoses=as_list(diagnosis))
         with self._paired([old, new], reference) as (engine, (before, after)):
             if show != "metrics":
-                return diff.changes(engine, before, after, show)
+                rows = diff.changes(engine, before, after, show)
+                both = Selection(engine, [before, after], [], None)
+                names = tables.diagnosis_names(both, question.diagnoses)
+                return rows[rows["diagnosis"].isin(names)].reset_index(drop=True) if names else rows
             return diff.metric_changes(engine, before, after, question, as_list(fail_on), margin)
 
     def _apply(

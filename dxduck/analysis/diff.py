@@ -7,9 +7,10 @@ import pandas as pd
 
 from dxduck.analysis import notices
 from dxduck.analysis.compare import Question, compare
+from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair
 from dxduck.engine import Engine
-from dxduck.messages import DxduckError, log
+from dxduck.messages import DxduckError, counted, log, quoted
 
 PARTS = ("metrics", "diagnoses", "cases")
 
@@ -33,7 +34,20 @@ def metric_changes(
         log.warning("A poor gate. %s", notices.WEIGHTED_AREA_CAUTION)
 
     is_same = (rows["p_value"] == 1) & (rows["difference"].abs() < 1e-12) & rows["ci_low"].isna()
-    passes = is_same | (rows["ci_high"] >= 0 if margin is None else rows["ci_low"] > -margin)
+    # Where every case gains alike, there is a sign test and no interval.
+    is_better = (rows["difference"] > 0) & rows["ci_low"].isna()
+    is_better &= rows["p_value"] < 1 - question.inference.level
+    passes = (
+        is_same | is_better | (rows["ci_high"] >= 0 if margin is None else rows["ci_low"] > -margin)
+    )
+    if fail_on and (n_dropped := old.n_cases - Sample(engine, [old, new]).n_cases):
+        log.warning(
+            "%s leaves %s of %s unscored, so the gate stays shut.",
+            quoted(new.source),
+            counted(n_dropped, "case"),
+            quoted(old.source),
+        )
+        passes[:] = False
     # A change that cannot be tested fails: a gate must not open for lack of evidence.
     gate = passes.map({True: "passed", False: "failed"}).where(is_gated)
     names = {"source_a": "new", "source_b": "old", "estimate_a": "estimate_new"}

@@ -58,7 +58,7 @@ class Intervals:
             bounds["cannot_miss_sensitivity"] = methods.weighted_interval(
                 "sensitivity", entries.where(flagged[entries.diagnosis]), units, inference
             )
-        if note := _caveats(sample, pair, row):
+        if note := _caveats(sample, pair, row, bounds):
             log.warning("Intervals of %s: %s.", quoted(pair.source), note)
         return _with_bounds(rows, [bounds]).assign(note=note)
 
@@ -143,7 +143,7 @@ class Intervals:
         return rows
 
 
-def _caveats(sample: Sample, pair: Pair, row: Any) -> str:
+def _caveats(sample: Sample, pair: Pair, row: Any, bounds: Mapping[str, Interval]) -> str:
     notes, n_positive = [methods.few_clusters_note(sample.units)], int(row["n_with_reference"])
     if row["n_diagnoses"] == 1:
         notes.append(roc.few_cases_note(n_positive, sample.n_cases - n_positive))
@@ -152,6 +152,10 @@ def _caveats(sample: Sample, pair: Pair, row: Any) -> str:
             notes.append(roc.few_cases_note(n_positive, roc.FEW))
         if pd.notna(row.get("macro_auc")):
             notes.append(methods.rare_diagnoses_note(sample.entries(pair)))
+        for metric in ("specificity", "auc"):
+            low, high = bounds.get(metric, NO_INTERVAL)
+            if not np.isnan(low) and not low <= row[metric] <= high:
+                notes.append(f"weighted {metric} is biased here, so it lies outside its interval")
     return "; ".join(filter(None, notes))
 
 

@@ -117,11 +117,9 @@ def groups_of(engine: Engine, name: str, bins: Sequence[float], period: str | No
         groups = _periods(name, values["number"], period)
     elif kind == "number" and (bins or values["number"].nunique() > _MOST_UNBINNED):
         groups = _ranges(name, bins or _quartiles(name, values))
-    elif kind == "number":
-        numbers = sorted(set(values["number"]))
-        groups = [Group(name, _shown(n), "range", n, np.nextafter(n, inf)) for n in numbers]
-    else:
-        groups = [Group(name, value, "text") for value in sorted(set(values["value"]))]
+    else:  # a few numbers are labels too, so 1.1 and 1.10 stay apart
+        labels = values.sort_values(["number", "value"] if kind == "number" else "value")["value"]
+        groups = [Group(name, label, "text") for label in labels.unique()]
     if len(groups) > limits.GROUPS:
         raise DxduckError(
             f"{quoted(name)} gives {len(groups):,} groups; the limit is {limits.GROUPS}. "

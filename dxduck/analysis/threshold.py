@@ -62,8 +62,12 @@ def choose(
         raise DxduckError("--lower-bound takes cases as independent, and cannot honour --cluster.")
 
     points = pd.DataFrame(best_points(entries, goal, inference))
+    if np.isposinf(entries.level).any():  # then no threshold lists nothing
+        points = points.dropna(subset="level").reset_index(drop=True)
     if points.empty:
-        raise DxduckError("No point of the curve meets the floor. Lower it; `dxduck curve` helps.")
+        raise DxduckError(
+            "No point of the curve meets the goal. Lower its floor; `dxduck curve` helps."
+        )
     if len(points) > 1:
         log.warning("%d points tie for best.", len(points))
     level = points.pop("level")

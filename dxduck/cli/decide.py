@@ -1,5 +1,6 @@
 """Commands that test a difference or make a decision."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -157,11 +158,12 @@ def diff(
     metrics = study.diff(**flags(locals(), "part"))
     if part in (None, "metrics"):
         show(metrics, output_format, blocks.tests)
+    changes = partial(study.diff, old, new, reference=reference, diagnosis=diagnosis)
     if part not in (None, "metrics"):
-        show(study.diff(old, new, show=str(part), reference=reference), output_format)
+        show(changes(show=str(part)), output_format)
     elif part is None and output_format == "table":
         for name in ("diagnoses", "cases"):
-            rows = study.diff(old, new, show=name, reference=reference)
+            rows = changes(show=name)
             print(f"\nChanges by {name}: {len(rows):,}, losses first; --show {name} lists all")
             if len(rows):
                 show(rows.head(_MOST_CHANGES_SHOWN), output_format)

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
+import numpy as np
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
@@ -208,7 +209,11 @@ def _read_frame(database: Database, frame: pd.DataFrame) -> Typed:
         raise DxduckError("The DataFrame is empty. It needs at least one row.")
     _check_width("The DataFrame", frame.shape[1])
     headers = [str(header) for header in frame.columns]
-    with database.given(frame.set_axis([f"c{index}" for index in range(len(headers))], axis=1)):
+    frame = frame.set_axis([f"c{index}" for index in range(len(headers))], axis=1)
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:  # DuckDB takes no arrays of text
+        cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in frame[name]]
+        frame[name] = pd.Series(cells, frame.index, object)
+    with database.given(frame):
         kinds = [kind for _, kind, *_ in database.run("read.describe_frame")]
         database.execute(statement("read.frame", cells=_as_text(kinds)))
     digest = hashlib.sha256(f"{headers}{database.value('read.checksum')}".encode())

@@ -159,6 +159,10 @@ def _item(rank: int | None, value: Any) -> Item:
         scores = [fields[key] for key in usual_names("score") if key in fields]
         if not names:
             raise ValueError("an object in it has no key 'diagnosis' or 'name'")
+        for given in (fields[key] for key in usual_names("rank") if fields.get(key) is not None):
+            if not re.fullmatch(r"[1-9]\d{0,5}(\.0*)?", str(given)):
+                raise ValueError("a rank in it is no whole number from 1")
+            rank = int(float(given))
         value = [fields[names[0]], scores[0] if scores else None]
     match value:
         case None:

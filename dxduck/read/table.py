@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from dxduck import limits
 from dxduck.database import Database
 from dxduck.messages import DxduckError, listed, quoted
@@ -25,6 +27,7 @@ class BadCellError(DxduckError):
 class Origin:
     name: str
     sha256: str
+    is_frame: bool = False
     n_rows: int = 0
     n_filtered: int = 0
     n_by_order: int | None = None
@@ -57,7 +60,7 @@ class Table:
         database.run("read.macros", na=[text.strip().lower() for text in options.na])
         typed = read_typed(database, data, options, wanted)
         self.name = typed.name
-        self.origin = Origin(typed.name, typed.sha256)
+        self.origin = Origin(typed.name, typed.sha256, isinstance(data, pd.DataFrame))
         self.source_header = typed.source_header
         self.all_columns = [Column(n, header.strip()) for n, header in enumerate(typed.headers)]
         self.columns = [column for column in self.all_columns if not is_unnamed(column.header)]

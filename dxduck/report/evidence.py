@@ -162,11 +162,13 @@ class Evidence:
         # An attribute with many values may identify patients, and makes no readable figure.
         n_cases = max(pair.n_cases for pair in self.pairs)
         most = min(_MOST_VALUES, n_cases // ENOUGH_CASES)
+        identifiers = set(self.engine.query("report.identifiers")["attribute"])
         usable = [
             each
             for each in self.engine.records("subgroups.attributes")
             if each.attribute != self.options.cluster
             and each.n_values > 1
             and (each.n_values <= most or (each.kind == "number" and most >= 4))
+            and (each.n_values <= most or each.attribute not in identifiers)
         ]
         return usable[:_MOST_ATTRIBUTES]

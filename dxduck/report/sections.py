@@ -47,7 +47,8 @@ def study(engine: Engine, all_evidence: list[Evidence], case_ids: bool) -> Secti
     title = (
         "Scored cases with a diagnosis, and list lengths" if len(lengths) > 2 else "Positive cases"
     )
-    parts.append(Table(block(profile, ["source"], lengths, title), statement("report.profile")))
+    if len(profile):
+        parts.append(Table(block(profile, ["source"], lengths, title), statement("report.profile")))
 
     findings = _validation(engine, case_ids)
     if len(findings):

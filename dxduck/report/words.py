@@ -84,8 +84,11 @@ def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:
 
     source = f"“{row.name}”"
     if evidence.headline == "top1":
+        cases = "cases"
+        if row["n_with_reference"] < row["n_cases"]:
+            cases = f"the {counted(row['n_with_reference'], 'case')} with a reference diagnosis"
         return (
-            f"{source} ranks a right diagnosis first in {value('top1')} of cases, and within the "
+            f"{source} ranks a right diagnosis first in {value('top1')} of {cases}, and within the "
             f"first three in {value('top3')}."
         )
     right = f"; {value('ppv')} of what it lists is right" if pd.notna(row["ppv"]) else ""
@@ -116,12 +119,14 @@ def _differences(evidence: Evidence) -> list[str]:
             f"No tested difference between “{a}” and “{b}” is beyond chance after Holm's "
             "correction, which does not show that they are equal."
         ]
+    # A bias-corrected test can point the other way than the plain estimates.
+    is_wald = clear["method"].isin(["jackknife", "bootstrap"])
+    lead = clear["statistic"].where(is_wald, clear["difference"])
+    metrics = clear["metric"].map(metric_name)
+    metrics = metrics.mask(lead * clear["difference"] < 0, metrics + " (once corrected for bias)")
     leads = [
-        f"“{name}” is ahead in {_and([metric_name(metric) for metric in ahead])}"
-        for name, ahead in (
-            (a, clear["metric"][clear["difference"] > 0]),
-            (b, clear["metric"][clear["difference"] < 0]),
-        )
+        f"“{name}” is ahead in {_and(list(ahead))}"
+        for name, ahead in ((a, metrics[lead > 0]), (b, metrics[lead < 0]))
         if len(ahead)
     ]
     alpha = f"{1 - evidence.options.level:.3g}"
@@ -141,7 +146,13 @@ def methods(evidence: Evidence) -> str:
         f"We scored each source against “{evidence.reference}” on the cases that both cover, with "
         f"dxduck {__version__} ({libraries})."
     ]
-    if evidence.diagnosis:
+    if not any(pair.has_lists for pair in evidence.pairs):
+        sentences.append(
+            "A judge gave the rank of the right diagnosis in each list. Top-k accuracy has Wilson "
+            "intervals, and mean reciprocal rank the same at the effective sample size that a "
+            "jackknife gives."
+        )
+    elif evidence.diagnosis:
         sentences.append(
             "Proportions have Wilson intervals, and the area under the ROC curve a DeLong "
             "interval on the logit scale. Average precision is the sum of each gain in recall "

@@ -1,18 +1,29 @@
 """The report's tables as an xlsx workbook, unrounded."""
 
 import math
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import xlsxwriter
+from python_calamine import CalamineError, CalamineWorkbook
 
 from dxduck.messages import DxduckError
 from dxduck.report.document import Document
 
 _MOST_ROWS = 1_048_575
 _TEXT_STAYS_TEXT = {"strings_to_formulas": False, "strings_to_urls": False}
+
+
+def refuse_other_workbook(path: Path) -> None:
+    """A workbook may be the user's data, so only an earlier report is replaced."""
+    if path.suffix.lower() == ".xlsx" and path.is_file() and path.stat().st_size:
+        with suppress(CalamineError), CalamineWorkbook.from_path(path) as workbook:
+            if workbook.sheet_names[:1] == ["findings"]:
+                return
+        raise DxduckError(f"{path} exists and is no report, so it stays. Name another.")
 
 
 def write_workbook(document: Document, path: Path) -> None:

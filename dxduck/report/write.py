@@ -23,7 +23,7 @@ from dxduck.report.document import Document, Picture
 from dxduck.report.evidence import Evidence
 from dxduck.report.figures import draw
 from dxduck.report.options import ReportOptions
-from dxduck.report.workbook import write_workbook
+from dxduck.report.workbook import refuse_other_workbook, write_workbook
 
 
 def write_report(study: Analysis, output: Path, options: ReportOptions, name: str) -> None:
@@ -31,6 +31,7 @@ def write_report(study: Analysis, output: Path, options: ReportOptions, name: st
     require_choice("report extension", suffix, (".html", ".md", ".xlsx"))
     if options.diagnosis is not None:
         raise DxduckError("A report covers every diagnosis; `plot` takes --diagnosis.")
+    refuse_other_workbook(output)
     with replacing(output) as draft:
         with study.reading() as engine, working("Writing the report"):
             document = _document(engine, options, name)

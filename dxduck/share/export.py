@@ -1,6 +1,7 @@
 """Write a study's tables and views, or the empty schema, for PostgreSQL or Spark."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -22,10 +23,17 @@ _SCRIPTS = ("1_tables.sql", "2_views.sql", "3_load.sql", "3_derive.sql")
 
 def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd.DataFrame:
     require_choice("--dialect", dialect, DIALECTS)
-    if folder.exists() and {each.name for each in folder.iterdir()} - {*_SCRIPTS, "data"}:
-        raise DxduckError(f"{folder} holds other files. Name an empty or new folder.")
-    if (folder / "data").exists() and not (folder / _SCRIPTS[0]).exists():
-        raise DxduckError(f"{folder} holds other data. Name an empty or new folder.")
+    own = {
+        *_SCRIPTS,
+        "data",
+        *(_data_file(table, each) for table in _tables() for each in DIALECTS),
+    }
+    found = {
+        each.relative_to(folder).as_posix()
+        for each in chain(folder.glob("*"), folder.glob("data/*"))
+    }
+    if folder.is_file() or found - own or (found and _SCRIPTS[0] not in found):
+        raise DxduckError(f"{folder} is a file or holds other files. Name an empty or new folder.")
     with replacing_folder(folder) as draft:
         tables = list(_create_tables(dialect))
         if schema_only:
@@ -87,12 +95,14 @@ def _create_view(view: View, dialect: str) -> Iterator[str]:
     yield f"CREATE VIEW {view.full_name}{columns}\nCOMMENT {literal(view.comment)} AS\n{query}"
 
 
+def _data_file(table: str, dialect: str) -> str:
+    return f"data/{table.removeprefix('dx_store.')}.{'parquet' if dialect == 'spark' else 'csv'}"
+
+
 def _load(study: Database, draft: Path, folder: Path, dialect: str) -> Iterator[str]:
     (draft / "data").mkdir()
     for table in _tables():
-        file = (
-            f"data/{table.removeprefix('dx_store.')}.{'parquet' if dialect == 'spark' else 'csv'}"
-        )
+        file = _data_file(table, dialect)
         if dialect == "spark":
             study.execute(statement("share.write", rows=table), path=str(draft / file))
             location = exp.to_identifier((folder / file).as_posix(), quoted=True).sql(dialect)

@@ -26,6 +26,7 @@ from dxduck.version import __version__
 # The sweeps have a row per score, and a score is one patient's. Faults quote case ids.
 _CASE_LEVEL = ("threshold_sweep", "diagnosis_sweep", "validation")
 _MARKER = "snapshot.parquet"
+_RESULTS = tomllib.loads((SQL / "snapshot.toml").read_text(encoding="utf-8"))
 
 
 def publish(
@@ -56,7 +57,8 @@ def _refuse_other_data(output: Path, parquet: bool) -> None:
         return
     if parquet:
         names = [each.name for each in output.iterdir()] if output.is_dir() else [""]
-        is_snapshot = not names or (_MARKER in names and all(n.endswith(".parquet") for n in names))
+        own = {f"{name}.parquet" for name in [*_RESULTS, *(view.name for view in public_views())]}
+        is_snapshot = not names or (_MARKER in names and own.issuperset(names))
     else:
         with TemporaryDirectory(prefix=".dxduck-", dir=output.parent) as scratch:
             # A copy, because a dashboard may hold the file's lock.
@@ -118,14 +120,13 @@ def _write_results(
         "comparisons": tests,
         "snapshot": [pd.DataFrame(about)],
     }
-    described = tomllib.loads((SQL / "snapshot.toml").read_text(encoding="utf-8"))
     for name, parts in results.items():
         study.run(f"share.create_{name}")
         for part in parts:
             with study.given(part):
                 study.execute(statement("share.add", table=name))
-        comment = described[name].pop("_table")
-        table = Relation("metrics_v1", name, comment, described[name])
+        comments = dict(_RESULTS[name])
+        table = Relation("metrics_v1", name, comments.pop("_table"), comments)
         study.execute(statement("share.write", rows=f"temp.{name}"), path=_file(folder, table))
         yield table
 

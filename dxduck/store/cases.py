@@ -2,17 +2,23 @@
 
 from dxduck.database import Database
 from dxduck.messages import DxduckError, counted, listed, log, quoted
+from dxduck.read.options import AttributeOptions
 from dxduck.read.table import Origin
 from dxduck.store import provenance
 from dxduck.store.refresh import drop_unnamed_cases
 
 
-def store_cases(database: Database, origin: Origin, replace: bool) -> None:
+def store_cases(database: Database, origin: Origin, options: AttributeOptions) -> None:
     """Add the staged attributes; a file loaded again replaces its earlier rows."""
-    database.run("cases.delete", file=None if replace else origin.name)
+    if options.replace:
+        replaced = provenance.file_ids(database, "cases")
+    else:
+        replaced = provenance.earlier_reads(database, origin, "cases", options.attribute)
+    database.run("cases.delete", file_ids=replaced)
     provenance.check_case_order(database, origin)
     [(n_cases, n_new, n_before, attributes)] = database.run("cases.staged_counts")
-    database.run("cases.store", file_id=provenance.add_file(database, origin, "cases", {}))
+    file_id = provenance.add_file(database, origin, "cases", {"columns": options.attribute})
+    database.run("cases.store", file_id=file_id)
     for file, row, case, attribute, values in database.run("cases.contradiction"):
         raise DxduckError(
             f"{file}, row {row}: case {quoted(case)} has two values of {quoted(attribute)}, "

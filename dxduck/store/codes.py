@@ -1,6 +1,7 @@
 """Store a study's coding: vocabulary, aliases, parents, verdicts and the credit they give."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from dxduck import limits
@@ -14,10 +15,15 @@ from dxduck.terms import term
 CREDITS = ("none", "ancestor", "descendant", "both")
 
 
-def store_codes(database: Database, origin: Origin, kind: str, replace: bool) -> None:
+def store_codes(
+    database: Database, origin: Origin, kind: str, columns: Sequence[str], replace: bool
+) -> None:
     """Add the staged rows to their kind; a file loaded again replaces its earlier rows."""
-    _delete(database, kind, None if replace else origin.name)
-    file_id = provenance.add_file(database, origin, kind, {})
+    if replace:
+        _delete(database, kind, provenance.file_ids(database, kind))
+    else:
+        _delete(database, kind, provenance.earlier_reads(database, origin, kind, columns))
+    file_id = provenance.add_file(database, origin, kind, {"columns": columns})
     [(n_rows,)] = database.execute(statement("codes.store", kind=kind), file_id=file_id)
     if kind == "parents":
         _refuse_cycles(database, kind)
@@ -29,8 +35,9 @@ def store_codes(database: Database, origin: Origin, kind: str, replace: bool) ->
 
 
 def remove_codes(database: Database, kind: str, file: str | None) -> None:
-    if not _delete(database, kind, file):
+    if not (file_ids := provenance.file_ids(database, kind, file)):
         raise DxduckError(f"The study has no {kind}{f' from {file}' if file else ''} to remove.")
+    _delete(database, kind, file_ids)
     if kind == "parents" and not database.value("codes.has_parents"):
         database.run("codes.set_credit", credit="none", max_steps=None)
 
@@ -47,10 +54,9 @@ def set_credit(database: Database, credit: str | None, max_steps: int | None) ->
     database.run("store.touch_all")
 
 
-def _delete(database: Database, kind: str, file: str | None) -> int:
+def _delete(database: Database, kind: str, file_ids: list[int]) -> None:
     database.run("store.touch_all")
-    [(n_files,)] = database.execute(statement("codes.delete", kind=kind), kind=kind, file=file)
-    return int(n_files)
+    database.execute(statement("codes.delete", kind=kind), file_ids=file_ids)
 
 
 def _refuse_contradictions(database: Database, kind: str) -> None:

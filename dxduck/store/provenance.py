@@ -1,7 +1,7 @@
 """Record each file that a study takes in."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dxduck.database import Database
 from dxduck.messages import DxduckError, log
@@ -20,6 +20,25 @@ def add_file(database: Database, origin: Origin, kind: str, options: Mapping[str
         options=json.dumps(options, ensure_ascii=False),
     )
     return file_id
+
+
+def file_ids(database: Database, kind: str, file: str | None = None) -> list[int]:
+    return [row.file_id for row in database.records("store.files", kind=kind, file=file)]
+
+
+def earlier_reads(
+    database: Database, origin: Origin, kind: str, columns: Sequence[str]
+) -> list[int]:
+    """Return what a file loaded again replaces. Other columns of it, or another DataFrame, add."""
+    found = [
+        row.file_id
+        for row in database.records("store.files", kind=kind, file=origin.name)
+        if json.loads(row.options)["columns"] == list(columns)
+        and (row.sha256 == origin.sha256 or not origin.is_frame)
+    ]
+    if found:
+        log.info("%s replaces what was read from it before.", origin.name)
+    return found
 
 
 def check_case_order(database: Database, origin: Origin) -> None:

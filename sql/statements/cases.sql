@@ -53,10 +53,8 @@ select
 from staged_attributes;
 
 -- name: delete
-create or replace temporary table replaced as
-select file_id from dx_store.files where kind = 'cases' and file = coalesce($file, file);
-delete from dx_store.attributes where file_id in (from replaced);
-delete from dx_store.files where file_id in (from replaced);
+delete from dx_store.attributes where list_contains($file_ids, file_id);
+delete from dx_store.files where list_contains($file_ids, file_id);
 
 -- name: store
 -- An attribute keeps the spelling it has in the study.

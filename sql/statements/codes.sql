@@ -10,7 +10,12 @@ where not (
 
 -- name: stage_vocabulary
 create or replace temporary table staged_codes as
-select file_row, {code}, trimmed({name}), trimmed({group}), coalesce(to_flag({cannot_miss}), false)
+select
+    file_row,
+    {code},
+    trimmed({name}),
+    min(trimmed({group})) over (partition by lower(trimmed({group}))),
+    coalesce(to_flag({cannot_miss}), false)
 from cells;
 
 -- name: stage_aliases
@@ -31,9 +36,8 @@ where {verdict} is not null;
 insert into dx_store.{kind} select $file_id, * from staged_codes;
 
 -- name: delete
-delete from dx_store.{kind}
-where file_id in (select file_id from dx_store.files where file = coalesce($file, file));
-delete from dx_store.files where kind = $kind and file = coalesce($file, file);
+delete from dx_store.{kind} where list_contains($file_ids, file_id);
+delete from dx_store.files where list_contains($file_ids, file_id);
 
 -- name: vocabulary_claims
 select file, file_row, '', code, '', concat_ws(', ', diagnosis_group, if(is_cannot_miss, 'cannot miss', null))

@@ -39,6 +39,13 @@ where states.has_usual and sources.layout <> 'judge'
 group by sources.source, sources.role
 order by sources.role, sources.source;
 
+-- name: identifiers
+select attribute
+from dx_store.attributes
+where kind = 'number'
+group by attribute
+having bool_and(number = floor(number)) and max(number) >= 10000;
+
 -- name: top_k
 select source, reference, k, hit_rate, n_hits, n_with_reference
 from metrics_v1.rank_sweep

@@ -61,6 +61,9 @@ select
 from dx_store.files
 returning file_id;
 
+-- name: files
+select file_id, sha256, options from dx_store.files where kind = $kind and file = coalesce($file, file);
+
 -- name: case_files
 select min(file), n_by_order
 from dx_store.files
