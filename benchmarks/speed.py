@@ -84,7 +84,7 @@ def within(work: str, ours: float, base: str, theirs: float, most: float) -> Row
 
 
 def areas(folder: Path, scale: float) -> Iterator[Row]:
-    n_cases = int(200_000 * scale)
+    n_cases = max(int(200_000 * scale), 20_000)  # so that every diagnosis has a case
     reference, listed = synthetic.lists(n_cases)
     study = dxduck.open(folder / "areas.duckdb")
     study.load(reference, source="truth", role="reference")
