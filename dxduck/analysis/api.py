@@ -280,10 +280,7 @@ class Analysis(ABC):
         question = replace(question, metrics=as_list(metric), diagnoses=as_list(diagnosis))
         with self._paired([old, new], reference) as (engine, (before, after)):
             if show != "metrics":
-                rows = diff.changes(engine, before, after, show)
-                both = Selection(engine, [before, after], [], None)
-                names = tables.diagnosis_names(both, question.diagnoses)
-                return rows[rows["diagnosis"].isin(names)].reset_index(drop=True) if names else rows
+                return diff.changes(engine, before, after, show, question.diagnoses)
             return diff.metric_changes(engine, before, after, question, as_list(fail_on), margin)
 
     def _apply(

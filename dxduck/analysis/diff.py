@@ -8,7 +8,8 @@ import pandas as pd
 from dxduck.analysis import notices
 from dxduck.analysis.compare import Question, compare
 from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair
+from dxduck.analysis.selection import Pair, Selection
+from dxduck.analysis.tables import diagnosis_names
 from dxduck.engine import Engine
 from dxduck.messages import DxduckError, counted, log, quoted
 
@@ -26,9 +27,11 @@ def metric_changes(
     """Return each metric's change, new less old, and for those in `fail_on` the gate's verdict."""
     if margin is not None and not (fail_on and 0 <= margin < 1):
         raise DxduckError("--margin needs --fail-on, and is a fraction such as 0.02.")
-    metrics = list(question.metrics) or list(compare(engine, [new, old], question)["metric"])
-    question = replace(question, metrics=list(dict.fromkeys([*metrics, *fail_on])))
     rows = compare(engine, [new, old], question)
+    metrics = list(dict.fromkeys(rows["metric"]))
+    if missing := [metric for metric in fail_on if metric not in metrics]:
+        # Again with all of them, because Holm's correction spans the rows.
+        rows = compare(engine, [new, old], replace(question, metrics=[*metrics, *missing]))
     is_gated = rows["metric"].isin(fail_on)
     if (is_gated & rows["metric"].isin(["specificity", "auc"]) & rows["diagnosis"].isna()).any():
         log.warning("A poor gate. %s", notices.WEIGHTED_AREA_CAUTION)
@@ -54,14 +57,18 @@ def metric_changes(
     return rows.rename(columns=names | {"estimate_b": "estimate_old"}).assign(gate=gate)
 
 
-def changes(engine: Engine, old: Pair, new: Pair, part: str) -> pd.DataFrame:
+def changes(
+    engine: Engine, old: Pair, new: Pair, part: str, diagnoses: Sequence[str] = ()
+) -> pd.DataFrame:
     """Return the diagnoses or the cases in which the two versions differ, worst loss first."""
     if notices.scopes_differ(engine, [old, new]):
         log.warning("The versions assess different diagnoses; what one does not counts as changed.")
+    names = diagnosis_names(Selection(engine, [old, new], [], None), diagnoses)
     name = f"diff.{part}"
     if part == "cases" and not old.has_lists:
         name = "diff.ranks"
     elif not (old.has_usual and new.has_usual):
         log.warning("Both versions need a usual output to show the %s gained and lost.", part)
         return engine.query(name, old=0, new=0)
-    return engine.query(name, old=old.pair_id, new=new.pair_id)
+    rows = engine.query(name, old=old.pair_id, new=new.pair_id)
+    return rows[rows["diagnosis"].isin(names)].reset_index(drop=True) if names else rows

@@ -163,12 +163,14 @@ class Evidence:
         n_cases = max(pair.n_cases for pair in self.pairs)
         most = min(_MOST_VALUES, n_cases // ENOUGH_CASES)
         identifiers = set(self.engine.query("report.identifiers")["attribute"])
+
+        def has_few_groups(each: Any) -> bool:
+            is_binned = each.kind == "number" and each.attribute not in identifiers
+            return bool(each.n_values <= most or (is_binned and most >= 4))
+
         usable = [
             each
             for each in self.engine.records("subgroups.attributes")
-            if each.attribute != self.options.cluster
-            and each.n_values > 1
-            and (each.n_values <= most or (each.kind == "number" and most >= 4))
-            and (each.n_values <= most or each.attribute not in identifiers)
+            if each.attribute != self.options.cluster and each.n_values > 1 and has_few_groups(each)
         ]
         return usable[:_MOST_ATTRIBUTES]

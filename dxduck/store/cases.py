@@ -10,14 +10,11 @@ from dxduck.store.refresh import drop_unnamed_cases
 
 def store_cases(database: Database, origin: Origin, options: AttributeOptions) -> None:
     """Add the staged attributes; a file loaded again replaces its earlier rows."""
-    if options.replace:
-        replaced = provenance.file_ids(database, "cases")
-    else:
-        replaced = provenance.earlier_reads(database, origin, "cases", options.attribute)
-    database.run("cases.delete", file_ids=replaced)
+    file_id = provenance.add_or_replace(
+        database, origin, "cases", options.attribute, options.replace
+    )
     provenance.check_case_order(database, origin)
     [(n_cases, n_new, n_before, attributes)] = database.run("cases.staged_counts")
-    file_id = provenance.add_file(database, origin, "cases", {"columns": options.attribute})
     database.run("cases.store", file_id=file_id)
     for file, row, case, attribute, values in database.run("cases.contradiction"):
         raise DxduckError(

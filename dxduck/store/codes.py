@@ -19,11 +19,8 @@ def store_codes(
     database: Database, origin: Origin, kind: str, columns: Sequence[str], replace: bool
 ) -> None:
     """Add the staged rows to their kind; a file loaded again replaces its earlier rows."""
-    if replace:
-        _delete(database, kind, provenance.file_ids(database, kind))
-    else:
-        _delete(database, kind, provenance.earlier_reads(database, origin, kind, columns))
-    file_id = provenance.add_file(database, origin, kind, {"columns": columns})
+    database.run("store.touch_all")
+    file_id = provenance.add_or_replace(database, origin, kind, columns, replace)
     [(n_rows,)] = database.execute(statement("codes.store", kind=kind), file_id=file_id)
     if kind == "parents":
         _refuse_cycles(database, kind)
@@ -35,9 +32,9 @@ def store_codes(
 
 
 def remove_codes(database: Database, kind: str, file: str | None) -> None:
-    if not (file_ids := provenance.file_ids(database, kind, file)):
+    if not provenance.remove_files(database, kind, file):
         raise DxduckError(f"The study has no {kind}{f' from {file}' if file else ''} to remove.")
-    _delete(database, kind, file_ids)
+    database.run("store.touch_all")
     if kind == "parents" and not database.value("codes.has_parents"):
         database.run("codes.set_credit", credit="none", max_steps=None)
 
@@ -52,11 +49,6 @@ def set_credit(database: Database, credit: str | None, max_steps: int | None) ->
         raise DxduckError(f"--max-steps needs --credit, and is from 1 to {limits.CODE_STEPS}.")
     database.run("codes.set_credit", credit=credit, max_steps=max_steps)
     database.run("store.touch_all")
-
-
-def _delete(database: Database, kind: str, file_ids: list[int]) -> None:
-    database.run("store.touch_all")
-    database.execute(statement("codes.delete", kind=kind), file_ids=file_ids)
 
 
 def _refuse_contradictions(database: Database, kind: str) -> None:

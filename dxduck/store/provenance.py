@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dxduck.database import Database
 from dxduck.messages import DxduckError, log
 from dxduck.read.table import Origin
+from dxduck.resources import statement
 
 
 def add_file(database: Database, origin: Origin, kind: str, options: Mapping[str, object]) -> int:
@@ -22,23 +23,36 @@ def add_file(database: Database, origin: Origin, kind: str, options: Mapping[str
     return file_id
 
 
-def file_ids(database: Database, kind: str, file: str | None = None) -> list[int]:
-    return [row.file_id for row in database.records("store.files", kind=kind, file=file)]
+def add_or_replace(
+    database: Database, origin: Origin, kind: str, columns: Sequence[str], replace_all: bool
+) -> int:
+    """Record a file of cases or codes, in place of an earlier read of the same columns.
 
-
-def earlier_reads(
-    database: Database, origin: Origin, kind: str, columns: Sequence[str]
-) -> list[int]:
-    """Return what a file loaded again replaces. Other columns of it, or another DataFrame, add."""
-    found = [
+    DataFrames share one name, so one replaces another only if their contents are equal.
+    """
+    if replace_all:
+        remove_files(database, kind)
+    elif earlier := [
         row.file_id
         for row in database.records("store.files", kind=kind, file=origin.name)
         if json.loads(row.options)["columns"] == list(columns)
         and (row.sha256 == origin.sha256 or not origin.is_frame)
-    ]
-    if found:
+    ]:
         log.info("%s replaces what was read from it before.", origin.name)
-    return found
+        _delete(database, kind, earlier)
+    return add_file(database, origin, kind, {"columns": columns})
+
+
+def remove_files(database: Database, kind: str, file: str | None = None) -> int:
+    """Remove one file of cases or codes with its rows, or all of a kind; return how many."""
+    file_ids = [row.file_id for row in database.records("store.files", kind=kind, file=file)]
+    _delete(database, kind, file_ids)
+    return len(file_ids)
+
+
+def _delete(database: Database, kind: str, file_ids: list[int]) -> None:
+    table = "attributes" if kind == "cases" else kind
+    database.execute(statement("store.delete_files", table=table), file_ids=file_ids)
 
 
 def check_case_order(database: Database, origin: Origin) -> None:

@@ -52,10 +52,6 @@ select
     coalesce(list(distinct attribute order by attribute) filter (attribute is not null), [])
 from staged_attributes;
 
--- name: delete
-delete from dx_store.attributes where list_contains($file_ids, file_id);
-delete from dx_store.files where list_contains($file_ids, file_id);
-
 -- name: store
 -- An attribute keeps the spelling it has in the study.
 insert into dx_store.attributes

@@ -35,10 +35,6 @@ where {verdict} is not null;
 -- name: store
 insert into dx_store.{kind} select $file_id, * from staged_codes;
 
--- name: delete
-delete from dx_store.{kind} where list_contains($file_ids, file_id);
-delete from dx_store.files where list_contains($file_ids, file_id);
-
 -- name: vocabulary_claims
 select file, file_row, '', code, '', concat_ws(', ', diagnosis_group, if(is_cannot_miss, 'cannot miss', null))
 from dx_store.vocabulary

@@ -64,6 +64,10 @@ returning file_id;
 -- name: files
 select file_id, sha256, options from dx_store.files where kind = $kind and file = coalesce($file, file);
 
+-- name: delete_files
+delete from dx_store.{table} where list_contains($file_ids, file_id);
+delete from dx_store.files where list_contains($file_ids, file_id);
+
 -- name: case_files
 select min(file), n_by_order
 from dx_store.files
