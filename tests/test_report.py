@@ -111,6 +111,15 @@ def test_a_workbook_replaces_only_an_earlier_report(screening, tmp_path):
     assert screening.report(tmp_path / "r.xlsx").read_bytes() == first
 
 
+def test_a_command_in_a_caution_is_set_as_code(study, tmp_path):
+    soup = page(classifier(study, [1, 0], model=[7, 3]).report(tmp_path / "r.html"))
+    assert [each.text for each in soup.select(".caution code")] == [
+        "dxduck validate",
+        "dxduck cutoff",
+    ]
+    assert "<code>" not in soup.text
+
+
 def test_a_small_difference_keeps_its_digits():
     assert with_interval("difference", 4e-5, 1.2e-5, 6.8e-5) == "0.000040 (0.000012 to 0.000068)"
     assert with_interval("difference", 0.02, -0.0001, 0.04) == "0.020 (0.000 to 0.040)"

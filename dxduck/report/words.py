@@ -180,9 +180,11 @@ def methods(evidence: Evidence) -> str:
             f"by {_METHODS[str(method)]}"
             for method, rows in evidence.tests.groupby("method", sort=False)
         ]
+        n_tests = evidence.tests["p_value"].count()
+        holm = f", with Holm's correction over all {n_tests}" if n_tests > 1 else ""
         sentences.append(
-            f"Sources were compared on their shared cases: {'; '.join(used)}. Tests are two-sided, "
-            f"with Holm's correction over all {evidence.tests['p_value'].count()}."
+            f"Sources were compared on their shared cases: {'; '.join(used)}. "
+            f"Tests are two-sided{holm}."
         )
         if not evidence.tests_all_pairs:
             sentences.append("Each was compared with the leading source, chosen from these data.")

@@ -93,7 +93,7 @@ def _html(document: Document) -> str:
     templates = _templates()
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
     templates.filters["commands"] = lambda text: Markup(
-        re.sub(r"`(dxduck [a-z -]+)`", r"<code>\1</code>", escape(text))
+        re.sub(r"`(dxduck [a-z -]+)`", r"<code>\1</code>", str(escape(text)))
     )
     return templates.get_template("report.html").render(document=document)
 
