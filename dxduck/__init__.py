@@ -3,16 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
 from dxduck.version import __version__
 
 if TYPE_CHECKING:
     from dxduck import stats
-    from dxduck.analysis.api import Analysis
     from dxduck.manifest import build, demo
     from dxduck.share.catalog import dictionary
     from dxduck.share.engines import connect
     from dxduck.study import Study, open
+    from dxduck.study.analysis import Analysis
 
 __all__ = [
     "Analysis",
@@ -29,7 +29,7 @@ __all__ = [
 
 # Imported on first use, because they are slow to import.
 _MODULES = {
-    "Analysis": "analysis.api",
+    "Analysis": "study",
     "Study": "study",
     "build": "manifest",
     "connect": "share.engines",

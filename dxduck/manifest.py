@@ -13,10 +13,10 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from dxduck.analysis.notices import has_errors
-from dxduck.messages import DxduckError, listed, log, quoted
-from dxduck.output import replacing
+from dxduck.common.messages import DxduckError, listed, log, quoted
+from dxduck.common.output import replacing
+from dxduck.common.resources import DATA
 from dxduck.report.workbook import refuse_other_workbook
-from dxduck.resources import DATA
 from dxduck.store.file import StudyFile
 from dxduck.store.keep import keep_analysts_objects
 from dxduck.store.sources import all_sources

@@ -9,7 +9,7 @@ from sklearn.metrics import precision_recall_curve
 from statsmodels.stats.proportion import proportion_confint
 
 import dxduck
-from dxduck.resources import DATA
+from dxduck.common.resources import DATA
 from dxduck.stats import methods
 
 approx = pytest.approx

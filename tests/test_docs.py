@@ -7,7 +7,7 @@ import manual
 import pytest
 from helpers import ROOT
 
-from dxduck import limits
+from dxduck.common import limits
 
 WITH_EXAMPLES = [
     page for page in manual.PAGES if any(not each.tag for each in manual.examples(page))

@@ -24,7 +24,7 @@ def test_the_demo_runs_from_an_install(tmp_path, route):
         pytest.skip("this is no git checkout")
     site = tmp_path / "site"
     uv("pip", "install", "--python", sys.executable, "--no-deps", "--target", site, package)
-    code = "import dxduck.__main__ as m, dxduck.resources as r; print(r.SQL); m.main()"
+    code = "import dxduck.__main__ as m, dxduck.common.resources as r; print(r.SQL); m.main()"
     environment = os.environ | {"PYTHONPATH": str(site)}
     output = subprocess.check_output(
         [sys.executable, "-c", code, "demo"], cwd=tmp_path, env=environment, encoding="utf-8"

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 from helpers import has, load, one, records, refused
 
-from dxduck import limits
-from dxduck.database import Database
+from dxduck.common import limits
+from dxduck.db.database import Database
 from dxduck.read.options import LoadOptions
 from dxduck.read.staging import stage_files
 

@@ -12,7 +12,7 @@ import pytest
 from helpers import assert_same_rows, has, load, long, one, refused
 
 import dxduck
-from dxduck.resources import SQL
+from dxduck.common.resources import SQL
 from dxduck.share.catalog import column_types
 from dxduck.store import schema
 from dxduck.store.views import public_views, views
@@ -124,7 +124,7 @@ def test_a_failed_load_changes_nothing(study):
 
 STALLED_LOAD = """
 import sys, dxduck, pandas
-from dxduck.database import Database
+from dxduck.db.database import Database
 execute = Database.execute
 def stall(self, sql, /, **parameters):
     rows = execute(self, sql, **parameters)

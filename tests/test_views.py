@@ -117,7 +117,7 @@ def test_a_ranked_source_walks_down_its_ranks(study):
 
 
 def test_calibration_brier_and_net_benefit(screening):
-    data = pd.read_csv(dxduck.resources.DATA / "demo/screening.csv")
+    data = pd.read_csv(dxduck.common.resources.DATA / "demo/screening.csv")
     ill, risk, own = data["heart_failure"], data["ecg_model"], "source = 'ecg_model'"
     has(one(screening, "brier", own), brier=metrics.brier_score_loss(ill, risk))
     observed, predicted = calibration_curve(ill, risk + 1e-12, n_bins=10)

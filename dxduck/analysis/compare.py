@@ -9,8 +9,8 @@ import pandas as pd
 from dxduck.analysis import notices
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, find_diagnosis
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, counted, listed, log, quoted
+from dxduck.common.messages import DxduckError, counted, listed, log, quoted
+from dxduck.db.engine import Engine
 from dxduck.stats import methods
 from dxduck.stats.columns import on_columns, result_frame
 from dxduck.stats.results import Inference, Result

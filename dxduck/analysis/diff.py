@@ -10,8 +10,8 @@ from dxduck.analysis.compare import Question, compare
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Selection
 from dxduck.analysis.tables import diagnosis_names
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, counted, log, quoted
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.db.engine import Engine
 
 PARTS = ("metrics", "diagnoses", "cases")
 

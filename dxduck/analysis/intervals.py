@@ -10,9 +10,9 @@ import pandas as pd
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair
 from dxduck.analysis.subgroups import GroupEngine
-from dxduck.engine import Engine
-from dxduck.messages import counted, log, quoted
-from dxduck.progress import tracked
+from dxduck.common.messages import counted, log, quoted
+from dxduck.common.progress import tracked
+from dxduck.db.engine import Engine
 from dxduck.stats import methods, roc
 from dxduck.stats.arrays import NO_INTERVAL, Interval
 from dxduck.stats.proportions import mean_interval, wilson

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck.engine import Engine
+from dxduck.db.engine import Engine
 
 
 def sources(engine: Engine) -> pd.DataFrame:

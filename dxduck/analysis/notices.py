@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dxduck.analysis.selection import Pair, scope
-from dxduck.engine import Engine
-from dxduck.messages import counted, listed, log, quoted
+from dxduck.common.messages import counted, listed, log, quoted
+from dxduck.db.engine import Engine
 
 WEIGHTED_AREA_CAUTION = (
     "The weighted area is Fraser's measure. Beyond its observed share it is a straight line to "

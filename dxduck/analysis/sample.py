@@ -9,8 +9,8 @@ import pandas as pd
 
 from dxduck.analysis.selection import Pair, pair_diagnoses
 from dxduck.analysis.subgroups import find_attribute
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, counted, quoted
+from dxduck.common.messages import DxduckError, counted, quoted
+from dxduck.db.engine import Engine
 from dxduck.stats.arrays import Floats, Ints, renumbered
 from dxduck.stats.entries import Entries
 

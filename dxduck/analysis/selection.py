@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck.engine import Engine, used_parameters
-from dxduck.messages import DxduckError, listed, quoted
-from dxduck.resources import statement
+from dxduck.common.messages import DxduckError, listed, quoted
+from dxduck.common.resources import statement
+from dxduck.db.engine import Engine, used_parameters
 from dxduck.store.sources import all_sources, find
-from dxduck.terms import term
+from dxduck.store.terms import term
 
 Names = str | Sequence[str] | None
 Pair = Any  # a row of the statement analysis.pairs

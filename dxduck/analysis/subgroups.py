@@ -12,10 +12,10 @@ import pandas as pd
 import sqlglot
 from sqlglot import exp
 
-from dxduck import limits
-from dxduck.engine import Engine, used_parameters
-from dxduck.messages import DxduckError, listed, log, quoted, require_choice
-from dxduck.resources import statement
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, listed, log, quoted, require_choice
+from dxduck.common.resources import statement
+from dxduck.db.engine import Engine, used_parameters
 from dxduck.store.views import views
 
 PERIODS = {"year": "Y", "quarter": "Q", "month": "M", "week": "W", "day": "D"}

@@ -9,9 +9,9 @@ import pandas as pd
 
 from dxduck.analysis.gaps import with_gaps
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis, pair_diagnoses
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, listed, log, require_choice
-from dxduck.resources import statement
+from dxduck.common.messages import DxduckError, listed, log, require_choice
+from dxduck.common.resources import statement
+from dxduck.db.engine import Engine
 
 if TYPE_CHECKING:
     from dxduck.analysis.intervals import Intervals

@@ -7,8 +7,8 @@ from dxduck.analysis import notices
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis
 from dxduck.analysis.tables import curve_basis, diagnoses
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, log, quoted
+from dxduck.common.messages import DxduckError, log, quoted
+from dxduck.db.engine import Engine
 from dxduck.stats.results import Inference
 from dxduck.stats.thresholds import Goal, best_points, cross_validated
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from dxduck.cli import options as o
 from dxduck.cli.shell import CHECK_FAILED, command, flags, show
-from dxduck.messages import listed, log
+from dxduck.common.messages import listed, log
 from dxduck.present import blocks
 from dxduck.study import Study
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from dxduck.cli import options as o
 from dxduck.cli.shell import command, flags, show
-from dxduck.messages import log
+from dxduck.common.messages import log
 from dxduck.present import blocks
 from dxduck.study import Study
 

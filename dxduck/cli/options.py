@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from dxduck.messages import DxduckError, quoted
+from dxduck.common.messages import DxduckError, quoted
 
 Format = Annotated[
     Literal["table", "csv", "json", "markdown", "latex"],

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from dxduck.analysis.notices import has_errors
 from dxduck.cli import options as o
 from dxduck.cli.shell import CHECK_FAILED, MemoryLimit, command, flags, show
-from dxduck.messages import DxduckError, log, quoted
+from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.present import blocks
 from dxduck.study import Study
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import pandas as pd
 import typer
 
-from dxduck.messages import DxduckError, log
+from dxduck.common.messages import DxduckError, log
 from dxduck.present import blocks
 from dxduck.present.formats import render
 from dxduck.study import Study

@@ -1,7 +1,7 @@
 """Stage cases and their attributes in the temporary table `staged_attributes`."""
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, log
+from dxduck.common.messages import DxduckError, log
+from dxduck.db.database import Database
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
 from dxduck.read.options import AttributeOptions

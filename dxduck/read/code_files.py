@@ -1,7 +1,7 @@
 """Stage a vocabulary, aliases, parents or verdicts in the temporary table `staged_codes`."""
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, counted, log, quoted
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.db.database import Database
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
 from dxduck.read.options import CodeOptions

@@ -15,14 +15,14 @@ import numpy as np
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
-from dxduck import limits
-from dxduck.database import Database, first_line
-from dxduck.messages import DxduckError, log
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, log
+from dxduck.common.resources import statement
+from dxduck.db.database import Database, first_line
 from dxduck.read.header import find_header
 from dxduck.read.json_rows import json_rows
 from dxduck.read.options import FileOptions
 from dxduck.read.workbook import sheet_rows
-from dxduck.resources import statement
 
 Data = str | PathLike[str] | pd.DataFrame
 _DELIMITERS = ",\t;|"

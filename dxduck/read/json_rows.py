@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from dxduck import limits
-from dxduck.messages import DxduckError, quoted
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, quoted
 
 _TOO_DEEP = f"it is nested more than {limits.JSON_DEPTH} deep, which is the limit"
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
 from dxduck.options import Options, Texts
 
 Layout = Literal["long", "wide", "list", "matrix", "scores", "binary", "hit-rank"]

@@ -1,6 +1,6 @@
 """Give each row of a table its case, as the temporary view `case_rows`."""
 
-from dxduck.messages import log
+from dxduck.common.messages import log
 from dxduck.read.header import fold, usual_names
 from dxduck.read.options import CaseOptions
 from dxduck.read.table import Column, Table

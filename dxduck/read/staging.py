@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, counted, log, quoted
-from dxduck.progress import working
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.progress import working
+from dxduck.db.database import Database
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts import LAYOUTS

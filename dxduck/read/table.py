@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck import limits
-from dxduck.database import Database
-from dxduck.messages import DxduckError, listed, quoted
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, listed, quoted
+from dxduck.common.resources import statement
+from dxduck.db.database import Database
 from dxduck.read.formats import Data, read_typed
 from dxduck.read.header import fold, is_unnamed, usual_names
 from dxduck.read.options import FileOptions
-from dxduck.resources import statement
 
 
 class MissingColumnError(DxduckError):

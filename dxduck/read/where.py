@@ -4,10 +4,10 @@ import duckdb
 import sqlglot
 from sqlglot import exp
 
-from dxduck.database import first_line
-from dxduck.messages import DxduckError, counted, log, quoted
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.resources import statement
+from dxduck.db.database import first_line
 from dxduck.read.table import Column, Table
-from dxduck.resources import statement
 
 
 def keep_rows(table: Table) -> list[Column]:

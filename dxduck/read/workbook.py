@@ -9,8 +9,8 @@ from datetime import datetime, time
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from dxduck import limits
-from dxduck.messages import DxduckError, listed, quoted
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, listed, quoted
 
 
 def sheet_rows(name: str, content: bytes, sheet: str | None) -> tuple[str, Iterable[list[str]]]:

@@ -12,8 +12,8 @@ from dxduck.analysis.compare import NotComparableError, Question, compare
 from dxduck.analysis.intervals import Intervals
 from dxduck.analysis.selection import Pair, Selection, pair_diagnoses
 from dxduck.analysis.subgroups import find_attribute
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
+from dxduck.db.engine import Engine
 from dxduck.report.options import ReportOptions
 from dxduck.stats import Inference, holm
 

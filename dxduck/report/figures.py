@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
-from dxduck.messages import require_choice
+from dxduck.common.messages import require_choice
 from dxduck.report import canvas, classifier_figures, list_figures
 from dxduck.report.evidence import Evidence
 

@@ -7,15 +7,15 @@ from sqlglot import exp
 
 from dxduck.analysis import diff, inventory, notices
 from dxduck.analysis.selection import against_one_reference
-from dxduck.engine import Engine
-from dxduck.messages import listed
+from dxduck.common.messages import listed
+from dxduck.common.resources import statement
+from dxduck.db.engine import Engine
 from dxduck.present import blocks
 from dxduck.present.cells import block
 from dxduck.report import canvas, words
 from dxduck.report.document import Paragraph, Part, Picture, Section, Table
 from dxduck.report.evidence import ENOUGH_CASES, Evidence, NotApplicableError
 from dxduck.report.figures import draw
-from dxduck.resources import statement
 
 _MOST_ROWS = 6000
 _MOST_CHANGES = 200

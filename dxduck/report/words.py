@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck.messages import counted
+from dxduck.common.messages import counted
 from dxduck.present.cells import number, with_interval
 from dxduck.report.evidence import Evidence
 from dxduck.version import __version__

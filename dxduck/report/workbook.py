@@ -10,7 +10,7 @@ import pandas as pd
 import xlsxwriter
 from python_calamine import CalamineError, CalamineWorkbook
 
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
 from dxduck.report.document import Document
 
 _MOST_ROWS = 1_048_575

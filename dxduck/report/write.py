@@ -11,19 +11,19 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from dxduck.analysis import notices
-from dxduck.analysis.api import Analysis
 from dxduck.analysis.selection import against_one_reference, select
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, require_choice
-from dxduck.output import replacing
+from dxduck.common.messages import DxduckError, require_choice
+from dxduck.common.output import replacing
+from dxduck.common.progress import working
+from dxduck.db.engine import Engine
 from dxduck.present.formats import markdown_text, to_markdown
-from dxduck.progress import working
 from dxduck.report import canvas, sections, words
 from dxduck.report.document import Document, Picture
 from dxduck.report.evidence import Evidence
 from dxduck.report.figures import draw
 from dxduck.report.options import ReportOptions
 from dxduck.report.workbook import refuse_other_workbook, write_workbook
+from dxduck.study.analysis import Analysis
 
 
 def write_report(study: Analysis, output: Path, options: ReportOptions, name: str) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from sqlglot import exp
 from sqlglot.lineage import lineage as trace
 
-from dxduck.messages import require_choice
+from dxduck.common.messages import require_choice
 from dxduck.store.schema import empty_study
 from dxduck.store.views import public_views, views
 

@@ -9,11 +9,11 @@ import pandas as pd
 import sqlglot
 from sqlglot import exp
 
-from dxduck.analysis.api import Analysis
-from dxduck.engine import ONE_SELECT, Engine
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
+from dxduck.db.engine import ONE_SELECT, Engine
 from dxduck.share.dialects import translate
 from dxduck.store.schema import MIGRATIONS
+from dxduck.study.analysis import Analysis
 
 _translated = cache(translate)
 

@@ -8,10 +8,10 @@ import pandas as pd
 import sqlglot
 from sqlglot import exp
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, require_choice
-from dxduck.output import replacing_folder
-from dxduck.resources import statement
+from dxduck.common.messages import DxduckError, require_choice
+from dxduck.common.output import replacing_folder
+from dxduck.common.resources import statement
+from dxduck.db.database import Database
 from dxduck.share.catalog import column_types
 from dxduck.share.dialects import DIALECTS, translate
 from dxduck.store import refresh

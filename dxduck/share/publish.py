@@ -14,11 +14,11 @@ from dxduck.analysis import notices, tables
 from dxduck.analysis.compare import NotComparableError, Question, compare
 from dxduck.analysis.intervals import Intervals
 from dxduck.analysis.selection import select
-from dxduck.database import Database, connect
-from dxduck.messages import DxduckError
-from dxduck.output import replacing, replacing_folder
-from dxduck.progress import tracked
-from dxduck.resources import SQL, statement
+from dxduck.common.messages import DxduckError
+from dxduck.common.output import replacing, replacing_folder
+from dxduck.common.progress import tracked
+from dxduck.common.resources import SQL, statement
+from dxduck.db.database import Database, connect
 from dxduck.stats import Inference
 from dxduck.store.views import Relation, comment_statements, public_views
 from dxduck.version import __version__

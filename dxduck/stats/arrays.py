@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dxduck.messages import DxduckError, listed, quoted, require_choice
+from dxduck.common.messages import DxduckError, listed, quoted, require_choice
 from dxduck.stats import contingency, paired, roc
 from dxduck.stats.arrays import as_flags, complete_rows
 from dxduck.stats.results import DEFAULT, Inference, Result, holm

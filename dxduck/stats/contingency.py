@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, stats
 
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
 from dxduck.stats.arrays import Interval, as_flags, complete_rows, ratio
 from dxduck.stats.proportions import unpaired_interval, wilson
 from dxduck.stats.results import DEFAULT, Inference, Result

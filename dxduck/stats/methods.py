@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dxduck.messages import DxduckError, counted, quoted
+from dxduck.common.messages import DxduckError, counted, quoted
 from dxduck.stats import jackknife, roc
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, Ints
 from dxduck.stats.columns import CLUSTER_METHODS, on_columns

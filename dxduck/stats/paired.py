@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from dxduck.messages import DxduckError, counted
+from dxduck.common.messages import DxduckError, counted
 from dxduck.stats import jackknife
 from dxduck.stats.arrays import Floats, complete_rows
 from dxduck.stats.results import DEFAULT, Inference, Result

@@ -6,7 +6,7 @@ from math import nan
 
 import numpy as np
 
-from dxduck.progress import tracked
+from dxduck.common.progress import tracked
 from dxduck.stats.arrays import Floats, Ints, unit_sums
 from dxduck.stats.jackknife import effective_units
 from dxduck.stats.results import Inference, Result

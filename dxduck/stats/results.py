@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special
 
-from dxduck.messages import DxduckError, counted, require_choice
+from dxduck.common.messages import DxduckError, counted, require_choice
 from dxduck.stats.arrays import Floats
 
 ALTERNATIVES = ("two-sided", "greater", "less")

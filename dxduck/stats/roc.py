@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special, stats
 
-from dxduck.messages import counted
+from dxduck.common.messages import counted
 from dxduck.stats.arrays import (
     NO_INTERVAL,
     Flags,

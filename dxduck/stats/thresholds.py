@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dxduck.messages import DxduckError, require_choice
-from dxduck.progress import tracked
+from dxduck.common.messages import DxduckError, require_choice
+from dxduck.common.progress import tracked
 from dxduck.stats.arrays import Floats, Ints, ratio
 from dxduck.stats.curves import Curve
 from dxduck.stats.entries import Entries

@@ -1,7 +1,7 @@
 """Store cases and their attributes."""
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, counted, listed, log, quoted
+from dxduck.common.messages import DxduckError, counted, listed, log, quoted
+from dxduck.db.database import Database
 from dxduck.read.options import AttributeOptions
 from dxduck.read.table import Origin
 from dxduck.store import provenance

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from dxduck import limits
-from dxduck.database import Database
-from dxduck.messages import DxduckError, counted, log, quoted, require_choice
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, counted, log, quoted, require_choice
+from dxduck.common.resources import statement
+from dxduck.db.database import Database
 from dxduck.read.table import Origin
-from dxduck.resources import statement
 from dxduck.store import provenance
-from dxduck.terms import term
+from dxduck.store.terms import term
 
 CREDITS = ("none", "ancestor", "descendant", "both")
 

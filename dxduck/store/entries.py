@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dxduck import limits
-from dxduck.database import Database
-from dxduck.messages import DxduckError, counted, log, quoted
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.db.database import Database
 from dxduck.read.options import LoadOptions
 from dxduck.read.staging import StagedFile
 from dxduck.store import provenance, sources

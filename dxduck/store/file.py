@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from dxduck.database import Database, connect
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
+from dxduck.db.database import Database, connect
 from dxduck.store import schema
 from dxduck.store.refresh import refresh
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlglot import exp
 
-from dxduck.database import Database, connect
-from dxduck.resources import statement
+from dxduck.common.resources import statement
+from dxduck.db.database import Database, connect
 from dxduck.store.schema import MARK
 
 

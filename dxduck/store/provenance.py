@@ -3,10 +3,10 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, log
+from dxduck.common.messages import DxduckError, log
+from dxduck.common.resources import statement
+from dxduck.db.database import Database
 from dxduck.read.table import Origin
-from dxduck.resources import statement
 
 
 def add_file(database: Database, origin: Origin, kind: str, options: Mapping[str, object]) -> int:

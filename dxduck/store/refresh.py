@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from dxduck.database import Database
-from dxduck.progress import tracked
-from dxduck.resources import SQL
-from dxduck.terms import term, tidy
+from dxduck.common.progress import tracked
+from dxduck.common.resources import SQL
+from dxduck.db.database import Database
+from dxduck.store.terms import term, tidy
 
 Step = tuple[str, int]
 _CREDITED_STAGE = -1

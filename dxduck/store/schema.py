@@ -6,9 +6,9 @@ from pathlib import Path
 
 import duckdb
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, log
-from dxduck.resources import SQL, statement
+from dxduck.common.messages import DxduckError, log
+from dxduck.common.resources import SQL, statement
+from dxduck.db.database import Database
 
 # A change to any view or derived table needs a migration, even an empty one: that is what
 # brings stored studies up to date.

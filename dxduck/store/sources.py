@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from dxduck import limits
-from dxduck.database import Database
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, listed, log, quoted, require_choice
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, listed, log, quoted, require_choice
+from dxduck.db.database import Database
+from dxduck.db.engine import Engine
 from dxduck.store.refresh import drop_unnamed_cases
-from dxduck.terms import term
+from dxduck.store.terms import term
 
 ROLES = ("test", "reference")
 ABSENT = ("empty", "skip")

@@ -10,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.scope import traverse_scope
 
-from dxduck.resources import SQL
+from dxduck.common.resources import SQL
 
 
 @dataclass(frozen=True)

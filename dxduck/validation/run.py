@@ -7,10 +7,10 @@ from string import Template
 
 import pandas as pd
 
-from dxduck.database import Database
-from dxduck.messages import DxduckError, listed, quoted
-from dxduck.progress import tracked
-from dxduck.resources import EXPECTATIONS
+from dxduck.common.messages import DxduckError, listed, quoted
+from dxduck.common.progress import tracked
+from dxduck.common.resources import EXPECTATIONS
+from dxduck.db.database import Database
 from dxduck.validation.spelling import nearest
 from dxduck.validation.suites import Check, Validator, read_suite
 from dxduck.validation.tables import SUSPECTS, read_table

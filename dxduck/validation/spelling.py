@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import pandas as pd
 from rapidfuzz import fuzz, process
 
-from dxduck.messages import listed
-from dxduck.terms import term
+from dxduck.common.messages import listed
+from dxduck.store.terms import term
 
 _MOST_FORMS = 50
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck.messages import DxduckError, quoted, require_choice
+from dxduck.common.messages import DxduckError, quoted, require_choice
 from dxduck.validation.tables import TABLES
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"  # read on import; this is patient data

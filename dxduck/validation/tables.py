@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dxduck.database import Database
+from dxduck.db.database import Database
 from dxduck.validation.spelling import with_forms
 
 # These hold only suspects, so an empty one passes. An empty other table is "not applicable".

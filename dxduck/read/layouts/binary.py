@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dxduck import limits
-from dxduck.messages import DxduckError, listed, log, quoted
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.options import LoadOptions
 from dxduck.read.table import BadCellError, Column, Table

@@ -1,6 +1,6 @@
 """A row per case, and a column per diagnosis: `matrix` and `scores`."""
 
-from dxduck.messages import DxduckError, quoted
+from dxduck.common.messages import DxduckError, quoted
 from dxduck.read.layouts.plan import Plan
 from dxduck.read.options import LoadOptions
 from dxduck.read.table import Column, MissingColumnError, Table, sql_list

@@ -1,6 +1,6 @@
 """A row per case, with only the rank at which a judge found the answer."""
 
-from dxduck.messages import DxduckError, quoted
+from dxduck.common.messages import DxduckError, quoted
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.options import LoadOptions
 from dxduck.read.table import Table

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pandas as pd
 
-from dxduck.messages import DxduckError, listed, log, quoted
+from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.read.layouts.plan import Plan
 from dxduck.read.list_cells import parse_list, separators_in
 from dxduck.read.options import LoadOptions

@@ -2,8 +2,8 @@
 
 import re
 
-from dxduck import limits
-from dxduck.messages import DxduckError, log, quoted
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.list_cells import is_bracketed
 from dxduck.read.options import LoadOptions

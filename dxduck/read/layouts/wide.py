@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from dxduck.messages import DxduckError, listed, log
+from dxduck.common.messages import DxduckError, listed, log
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.options import LoadOptions

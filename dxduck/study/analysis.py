@@ -20,8 +20,8 @@ from dxduck.analysis.selection import (
     as_list,
     select,
 )
-from dxduck.engine import Engine
-from dxduck.messages import DxduckError, log, quoted, require_choice
+from dxduck.common.messages import DxduckError, log, quoted, require_choice
+from dxduck.db.engine import Engine
 from dxduck.store.sources import find
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import Any
 import duckdb
 import pandas as pd
 
-from dxduck.engine import ONE_SELECT, Engine, used_parameters
-from dxduck.messages import DxduckError, quoted
-from dxduck.resources import statement
+from dxduck.common.messages import DxduckError, quoted
+from dxduck.common.resources import statement
+from dxduck.db.engine import ONE_SELECT, Engine, used_parameters
 
 # DuckDB names a database after its file, and then cannot tell it from a schema of that name.
 _SCHEMA_NAMES = {"dx_store", "metrics_v1"}

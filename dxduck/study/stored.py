@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from dxduck.analysis import inventory
-from dxduck.analysis.api import Analysis
 from dxduck.analysis.selection import Names, as_list
-from dxduck.database import Database
-from dxduck.messages import DxduckError, log, quoted, require_choice
-from dxduck.output import replacing
+from dxduck.common.messages import DxduckError, log, quoted, require_choice
+from dxduck.common.output import replacing
+from dxduck.db.database import Database
 from dxduck.store import sources
 from dxduck.store.file import StudyFile
+from dxduck.study.analysis import Analysis
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
 
 
 def _several(value: object) -> object:

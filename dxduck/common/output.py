@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dxduck.messages import DxduckError
+from dxduck.common.messages import DxduckError
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck.resources import statement
+from dxduck.common.resources import statement
 
 ONE_SELECT = "Give one SELECT query; the study is opened read-only."
 

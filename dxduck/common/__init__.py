@@ -1,0 +1,1 @@
+"""What every layer uses: messages, limits, bundled files, safe writes and progress."""

@@ -1,0 +1,1 @@
+"""Running named SQL: on any engine, and on a DuckDB file."""
