@@ -1,0 +1,41 @@
+"""Options that commands of several kinds take."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypedDict
+
+from dxduck.options.declaration import Names, Option
+
+LEVEL, SEED, RESAMPLES = 0.95, 0, 2000
+
+OneDiagnosis = Annotated[str | None, Option("One diagnosis, not the whole lists.")]
+Cluster = Annotated[str | None, Option("The case attribute whose values are resampled.")]
+Seed = Annotated[int, Option("The same seed gives the same numbers.", SEED)]
+Resamples = Annotated[int, Option("How many bootstrap resamples.", RESAMPLES)]
+
+
+class Against(TypedDict, total=False):
+    reference: Annotated[str | None, Option("Only this reference.")]
+
+
+class Selecting(Against, total=False):
+    source: Annotated[Names, Option("Only this test source; repeatable.")]
+
+
+class Banding(TypedDict, total=False):
+    bins: Annotated[Sequence[float], Option("Where groups of a number start, such as 40,65.", ())]
+    period: Annotated[
+        Literal["year", "quarter", "month", "week", "day"] | None, Option("Groups of a date.")
+    ]
+
+
+class Confidence(TypedDict, total=False):
+    level: Annotated[float, Option("The confidence level.", LEVEL)]
+    seed: Seed
+
+
+class Clustering(Confidence, total=False):
+    cluster: Cluster
+
+
+class Resampling(Clustering, total=False):
+    resamples: Resamples
