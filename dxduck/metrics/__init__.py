@@ -1,0 +1,1 @@
+"""What each metric is. Its SQL is in sql/views, and dxduck.stats estimates it from its form."""

@@ -1,0 +1,140 @@
+"""How a metric is made from the cases. A form says which tests apply, the default first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Cell = Literal["tp", "fp", "fn", "tn"]
+Counts = NDArray[np.float64]
+CELLS: tuple[Cell, ...] = ("tp", "fp", "fn", "tn")
+
+
+@dataclass(frozen=True)
+class CaseMean:
+    """The mean of a column of dx_store.case_scores, over the cases that have a value."""
+
+    column: str
+    methods = ("t", "wilcoxon")
+
+
+@dataclass(frozen=True)
+class HitWithin:
+    """The share of cases with a reference diagnosis, or the primary one, in the first k."""
+
+    k: int
+    is_primary: bool = False
+    methods = ("mcnemar", "mcnemar-chi2", "t")
+
+
+@dataclass(frozen=True)
+class GainWithin:
+    """The mean normalised discounted gain of the first k places, or of the whole list."""
+
+    k: int | None = None
+    methods = ("t", "wilcoxon")
+
+
+@dataclass(frozen=True)
+class PooledRate:
+    """The share of matches among all entries of the reference, or of the usual output."""
+
+    among: Literal["reference", "usual"]
+    only_cannot_miss: bool = False
+    methods = ("jackknife",)
+
+
+@dataclass(frozen=True)
+class WeightedSpecificity:
+    """Each diagnosis's specificity, weighted by how often it is listed."""
+
+    methods = ("jackknife",)
+
+
+@dataclass(frozen=True)
+class WeightedArea:
+    """The area under the curve of pooled sensitivity against weighted specificity."""
+
+    methods = ("bootstrap", "hanley-mcneil")
+
+
+@dataclass(frozen=True)
+class PooledPrecision:
+    """The average precision of all listed entries, in one sweep."""
+
+    methods = ("bootstrap",)
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The `right` cells of a two-by-two table, as a share of those and the `wrong` ones.
+
+    Each right case counts `weight` times: twice, for F1.
+    """
+
+    right: tuple[Cell, ...]
+    wrong: tuple[Cell, ...]
+    weight: int = 1
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        cells = {*self.right, *self.wrong}
+        if cells in ({"tp", "fn"}, {"tn", "fp"}, set(CELLS)):  # every source has the same cases
+            return ("mcnemar", "mcnemar-chi2", "t", "chi2", "fisher")
+        if cells in ({"tp", "fp"}, {"tn", "fn"}):  # each source chooses its own
+            return ("score", "bootstrap")
+        return ("bootstrap",)
+
+
+@dataclass(frozen=True)
+class OfTable:
+    """Any function of tp, fp, fn and tn that depends only on their shares.
+
+    It is given arrays, and is undefined where it divides by 0.
+    """
+
+    formula: Callable[[Counts, Counts, Counts, Counts], Counts]
+    methods = ("mover",)
+
+
+@dataclass(frozen=True)
+class RocArea:
+    """The area under one diagnosis's ROC curve."""
+
+    methods = ("delong", "hanley-mcneil", "bootstrap")
+
+
+@dataclass(frozen=True)
+class AveragePrecision:
+    """One diagnosis's gains in recall, each times its precision."""
+
+    methods = ("bootstrap",)
+
+
+@dataclass(frozen=True)
+class SquaredError:
+    """The mean over cases of one diagnosis's (probability - truth) squared."""
+
+    methods = ("t", "wilcoxon")
+
+
+Averaged = Rate | OfTable | RocArea | AveragePrecision
+
+
+@dataclass(frozen=True)
+class MacroMean:
+    """The plain mean of a per-diagnosis form, over the diagnoses where it is defined."""
+
+    of: Averaged
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return ("jackknife",) if isinstance(self.of, Rate | OfTable) else ("bootstrap",)
+
+
+PerCase = CaseMean | HitWithin | GainWithin
+Pooled = PooledRate | WeightedSpecificity | WeightedArea | PooledPrecision | MacroMean
+PerDiagnosis = Rate | OfTable | RocArea | AveragePrecision | SquaredError
+Form = PerCase | Pooled | PerDiagnosis

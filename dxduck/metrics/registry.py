@@ -1,0 +1,326 @@
+"""One entry for each metric. Tables, intervals, tests and gates all follow from it."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from math import inf
+
+from dxduck.common.messages import DxduckError, quoted
+from dxduck.metrics import forms
+from dxduck.metrics.metric import Level, Metric, Need, Table
+
+_USUAL, _RANKED_LISTS = (Need.LISTS, Need.USUAL), (Need.LISTS, Need.RANKS)
+_of_table = partial(Metric, view="diagnosis_metrics", needs=_USUAL, table=Table.FURTHER)
+_of_scores = partial(Metric, view="diagnosis_auc", needs=_RANKED_LISTS)
+_of_usual = partial(Metric, view="summary", needs=_USUAL, is_percent=True)
+_of_ranks = partial(Metric, view="summary", needs=(Need.RANKS,), table=Table.RANKS)
+_of_curve = partial(Metric, view="auc", needs=_RANKED_LISTS, table=Table.AREAS)
+
+PER_DIAGNOSIS = (
+    _of_table(
+        "sensitivity",
+        "sensitivity",
+        "The share of cases with the diagnosis in which it is listed.",
+        forms.Rate(("tp",), ("fn",)),
+        table=Table.DIAGNOSES,
+        is_percent=True,
+        is_default=True,
+    ),
+    _of_table(
+        "specificity",
+        "specificity",
+        "The share of cases without the diagnosis in which it is not listed.",
+        forms.Rate(("tn",), ("fp",)),
+        table=Table.DIAGNOSES,
+        is_percent=True,
+        is_default=True,
+    ),
+    _of_table(
+        "ppv",
+        "PPV",
+        "The share of cases that have the diagnosis, where it is listed.",
+        forms.Rate(("tp",), ("fp",)),
+        table=Table.DIAGNOSES,
+        is_percent=True,
+    ),
+    _of_table(
+        "npv",
+        "NPV",
+        "The share of cases that lack the diagnosis, where it is not listed.",
+        forms.Rate(("tn",), ("fn",)),
+        is_percent=True,
+    ),
+    _of_table(
+        "accuracy",
+        "accuracy",
+        "The share of cases in which the diagnosis is rightly listed or left out.",
+        forms.Rate(("tp", "tn"), ("fp", "fn")),
+        is_percent=True,
+    ),
+    _of_table(
+        "f1",
+        "F1",
+        "The harmonic mean of sensitivity and PPV.",
+        forms.Rate(("tp",), ("fp", "fn"), weight=2),
+        table=Table.DIAGNOSES,
+    ),
+    _of_table(
+        "lr_positive",
+        "LR+",
+        "The factor by which listing the diagnosis changes its odds.",
+        forms.OfTable(lambda tp, fp, fn, tn: tp * (fp + tn) / (fp * (tp + fn))),
+        range=(0, inf),
+    ),
+    _of_table(
+        "lr_negative",
+        "LR−",
+        "The factor by which leaving the diagnosis out changes its odds.",
+        forms.OfTable(lambda tp, fp, fn, tn: fn * (fp + tn) / (tn * (tp + fn))),
+        range=(0, inf),
+        is_lower_better=True,
+    ),
+    _of_table(
+        "kappa",
+        "kappa",
+        "Cohen's agreement with the reference, beyond chance.",
+        forms.OfTable(
+            lambda tp, fp, fn, tn: (
+                2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+            )
+        ),
+        range=(-1, 1),
+    ),
+    _of_scores(
+        "auc",
+        "AUC",
+        "The chance that a case with the diagnosis scores above one without.",
+        forms.RocArea(),
+        table=Table.DIAGNOSES,
+        is_default=True,
+    ),
+    _of_scores(
+        "average_precision",
+        "average precision",
+        "The mean PPV at the scores of the cases with the diagnosis.",
+        forms.AveragePrecision(),
+        table=Table.FURTHER,
+    ),
+    Metric(
+        "brier",
+        "Brier score",
+        "The mean squared error of the probabilities.",
+        forms.SquaredError(),
+        view="brier",
+        needs=(Need.LISTS, Need.PROBABILITIES),
+        table=Table.FURTHER,
+        is_lower_better=True,
+    ),
+)
+
+
+def _macro(name: str, view: str = "summary", table: Table | None = None) -> Metric:
+    [each] = (metric for metric in PER_DIAGNOSIS if metric.name == name)
+    assert isinstance(each.form, forms.Averaged)
+    return replace(
+        each,
+        name=f"macro_{name}",
+        label=f"macro {each.label}",
+        meaning=f"The mean {each.label} of the diagnoses that have one, each counting alike.",
+        form=forms.MacroMean(each.form),
+        view=view,
+        table=table,
+        is_default=False,
+    )
+
+
+def top(k: int) -> Metric:
+    is_summarised = k in (1, 3, 5, 10)
+    return _of_ranks(
+        f"top{k}",
+        f"top-{k} accuracy",
+        f"The share of cases with a reference diagnosis at rank {k} or better.",
+        forms.HitWithin(k),
+        view="summary" if is_summarised else "rank_sweep",
+        table=Table.RANKS if is_summarised else None,
+        is_percent=True,
+        is_default=k == 1,
+        swept_as="hit_rate",
+    )
+
+
+def primary_top(k: int) -> Metric:
+    return _of_ranks(
+        f"primary_top{k}",
+        f"primary top-{k} accuracy",
+        f"The share of cases with the primary diagnosis at rank {k} or better.",
+        forms.HitWithin(k, is_primary=True),
+        view="rank_sweep",
+        table=None,
+        is_percent=True,
+        swept_as="primary_hit_rate",
+    )
+
+
+def ndcg(k: int) -> Metric:
+    return _of_ranks(
+        f"ndcg{k}",
+        f"NDCG at {k}",
+        f"The NDCG of the lists cut at rank {k}.",
+        forms.GainWithin(k),
+        view="rank_sweep",
+        table=None,
+        swept_as="ndcg",
+    )
+
+
+FAMILIES = {"top": top, "primary_top": primary_top, "ndcg": ndcg}
+
+PER_SOURCE = (
+    _of_usual(
+        "sensitivity",
+        "sensitivity",
+        "The share of all reference diagnoses that are listed.",
+        forms.PooledRate("reference"),
+        table=Table.USUAL,
+        is_default=True,
+        swept_as="sensitivity",
+    ),
+    _of_usual(
+        "specificity",
+        "specificity",
+        "The diagnoses' specificities, weighted by how often each is listed.",
+        forms.WeightedSpecificity(),
+        table=Table.USUAL,
+        is_default=True,
+        swept_as="specificity",
+    ),
+    _of_usual(
+        "ppv",
+        "PPV",
+        "The share of all listed diagnoses that are in the reference.",
+        forms.PooledRate("usual"),
+        table=Table.USUAL,
+        is_default=True,
+        swept_as="ppv",
+    ),
+    _of_usual(
+        "comprehensiveness",
+        "comprehensiveness",
+        "The mean share of a case's reference diagnoses that are listed.",
+        forms.CaseMean("comprehensiveness"),
+        table=Table.USUAL,
+        is_default=True,
+        swept_as="comprehensiveness",
+    ),
+    _of_usual(
+        "relevance",
+        "relevance",
+        "The mean share of a case's listed diagnoses that are in the reference.",
+        forms.CaseMean("relevance"),
+        table=Table.USUAL,
+        is_default=True,
+        swept_as="relevance",
+    ),
+    _of_usual(
+        "relevance_with_empty",
+        "relevance with empty",
+        "Relevance, an empty list counting 0 where the reference has a diagnosis.",
+        forms.CaseMean("relevance_with_empty"),
+        table=Table.USUAL,
+    ),
+    _of_usual(
+        "mean_list_length",
+        "mean list length",
+        "The mean number of diagnoses in the usual output.",
+        forms.CaseMean("n_test"),
+        table=Table.LISTS,
+        range=(0, inf),
+        is_lower_better=True,
+        is_percent=False,
+        decimals=1,
+        swept_as="mean_list_length",
+    ),
+    *map(_macro, ("sensitivity", "specificity", "ppv", "npv", "accuracy")),
+    _macro("f1", table=Table.LISTS),
+    _of_usual(
+        "cannot_miss_sensitivity",
+        "cannot-miss sensitivity",
+        "The share of the reference's cannot-miss diagnoses that are listed.",
+        forms.PooledRate("reference", only_cannot_miss=True),
+        table=Table.LISTS,
+    ),
+    _of_ranks(
+        "mrr",
+        "MRR",
+        "The mean of 1 / the rank of the first right diagnosis, a miss counting 0.",
+        forms.CaseMean("reciprocal_rank"),
+        is_default=True,
+    ),
+    *map(top, (1, 3, 5, 10)),
+    _of_ranks(
+        "ndcg",
+        "NDCG",
+        "The mean gain of the right diagnoses, discounted by rank, over the best possible.",
+        forms.GainWithin(),
+    ),
+    _of_curve("auc", "AUC", "The area under the weighted ROC curve.", forms.WeightedArea()),
+    _macro("auc", "auc", Table.AREAS),
+    _of_curve(
+        "listed_average_precision",
+        "listed average precision",
+        "The average precision of all listed entries, pooled; an unlisted diagnosis adds nothing.",
+        forms.PooledPrecision(),
+    ),
+    _macro("average_precision", "auc"),
+)
+
+METRICS = (*PER_SOURCE, *PER_DIAGNOSIS)
+_BY_NAME = {(metric.name, metric.level): metric for metric in METRICS}
+
+
+def at(level: Level) -> tuple[Metric, ...]:
+    return PER_SOURCE if level is Level.SOURCE else PER_DIAGNOSIS
+
+
+def shown_in(table: Table) -> list[Metric]:
+    return [metric for metric in METRICS if metric.table is table]
+
+
+def find(name: str, level: Level | None = None) -> Metric | None:
+    """Return a metric, such as `ppv` or `top7`. With no level, that of a source comes first."""
+    if level is None:
+        return find(name, Level.SOURCE) or find(name, Level.DIAGNOSIS)
+    member = re.fullmatch(r"(\D+)([1-9][0-9]{0,6})", name)
+    if member and member[1] in FAMILIES and level is Level.SOURCE:
+        return FAMILIES[member[1]](int(member[2]))
+    return _BY_NAME.get((name, level))
+
+
+def require(name: str, level: Level) -> Metric:
+    if metric := find(name, level):
+        return metric
+    if find(name, Level.DIAGNOSIS):
+        raise DxduckError(f"{name} belongs to one diagnosis. Name it with --diagnosis.")
+    names = ", ".join(metric.name for metric in at(level))
+    if level is Level.DIAGNOSIS:
+        raise DxduckError(
+            f"There is no metric {quoted(name)} with --diagnosis. Choose from {names}."
+        )
+    families = ", ".join(f"{family}K" for family in FAMILIES)
+    raise DxduckError(
+        f"There is no metric {quoted(name)}. Choose from {names}, or with any rank K {families}."
+    )
+
+
+def swept(k: int) -> dict[str, Metric]:
+    """Return the metrics in the row of rank_sweep for k, by their columns there."""
+    members = [family(k) for family in FAMILIES.values()]
+    whole = [metric for metric in PER_SOURCE if metric.swept_as == metric.name]
+    return {metric.swept_as: metric for metric in (*whole, *members) if metric.swept_as}
+
+
+def of_one_diagnosis(metric: Metric) -> Metric:
+    """Return what a source's metric comes to in a study of one diagnosis."""
+    if isinstance(metric.form, forms.MacroMean):
+        return next(each for each in PER_DIAGNOSIS if each.form == metric.form.of)
+    return find(metric.name, Level.DIAGNOSIS) or metric
