@@ -49,7 +49,8 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
     try:
         with replacing(page) as draft_page, replacing(target) as draft, ExitStack() as stack:
             # Held to the end, so that no write to the old study is lost in between.
-            old = stack.enter_context(StudyFile(target).reading()) if target.exists() else None
+            reading = StudyFile(target).reading(suggests_upgrade=False)
+            old = stack.enter_context(reading) if target.exists() else None
             study = Study(draft.absolute(), memory_limit=memory_limit)
             with chdir(path.parent):  # files are recorded as the manifest names them
                 validation = _run_steps(path, plan, study)
@@ -61,7 +62,7 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
             if old:
                 if gone := sorted(all_sources(old).keys() - set(study.sources()["source"])):
                     log.warning("%s lacks %s, so the study no longer has them.", path, listed(gone))
-                keep_analysts_objects(old, target, draft)
+                keep_analysts_objects(old, draft)
     except _InvalidError as invalid:
         log.warning("Validation failed, so nothing is replaced. --force builds all the same.")
         return Built(invalid.args[0])

@@ -1,32 +1,56 @@
 """A study's file: open it to read, or to make one change that is all or nothing."""
 
+import shutil
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from tempfile import mkdtemp
 
-from dxduck.common.messages import DxduckError
+from dxduck.common.messages import DxduckError, log
 from dxduck.db.database import Database, connect
 from dxduck.store import schema
 from dxduck.store.refresh import refresh
 
 
-@dataclass(frozen=True)
 class StudyFile:
-    path: Path
-    memory_limit: str | None = None
+    def __init__(self, path: Path, memory_limit: str | None = None) -> None:
+        self.path, self.memory_limit = path, memory_limit
+        self._copy: _Copy | None = None
 
     @contextmanager
-    def reading(self) -> Iterator[Database]:
+    def reading(self, *, suggests_upgrade: bool = True) -> Iterator[Database]:
+        """Hold the file's read lock, and never change it: another version's is read in a copy."""
         self._require_file()
         with connect(self.path, read_only=True, memory_limit=self.memory_limit) as database:
-            if self._version(database) == len(schema.MIGRATIONS):
+            if schema.is_current(database, self._version(database)):
+                self.close()
                 yield database
                 return
-        with self.locked() as database, self.transaction(database):
-            pass  # opening the transaction migrates
-        with self.reading() as database:
-            yield database
+            if self._copy is None or self._copy.state != _state(self.path):
+                if suggests_upgrade:
+                    log.info(
+                        "%s is from another version of dxduck, so it is read through a temporary "
+                        "copy. `dxduck upgrade` brings the file itself up to date.",
+                        self.path,
+                    )
+                self.close()
+                self._copy = self._upgraded_copy()
+            with connect(self._copy.path, read_only=True, memory_limit=self.memory_limit) as copy:
+                yield copy
+
+    def close(self) -> None:
+        """Remove the temporary copy, if reading made one."""
+        if self._copy:
+            self._copy.remove()
+            self._copy = None
+
+    def upgrade(self) -> bool:
+        """Bring the file up to date, and return whether it needed that."""
+        with self.locked() as database:
+            is_due = not schema.is_current(database, self._version(database))
+            with self.transaction(database):
+                return is_due
 
     @contextmanager
     def locked(self, *, create: bool = False) -> Iterator[Database]:
@@ -44,17 +68,14 @@ class StudyFile:
                 if is_new:
                     database.connection.close()
                     self.path.unlink(missing_ok=True)
-                    Path(f"{self.path}.wal").unlink(missing_ok=True)
+                    _log_of(self.path).unlink(missing_ok=True)
                 raise
 
     @contextmanager
     def transaction(self, database: Database) -> Iterator[None]:
         """Commit at the end. After an error, closing the connection rolls everything back."""
-        version = schema.stored_version(database, self.path)
         database.connection.begin()
-        schema.upgrade(database, version)
-        if 0 < version < len(schema.MIGRATIONS):
-            refresh(database)
+        schema.upgrade(database, schema.stored_version(database, self.path))
         yield
         database.connection.commit()
 
@@ -63,11 +84,25 @@ class StudyFile:
         with self.transaction(database):
             yield
             refresh(database)
+            database.run("store.count_change")
 
     @contextmanager
     def changing(self) -> Iterator[Database]:
         with self.locked() as database, self.change(database):
             yield database
+
+    def _upgraded_copy(self) -> "_Copy":
+        copy = _Copy(self.path)
+        try:
+            copy_with_log(self.path, copy.path)
+            StudyFile(copy.path, self.memory_limit).upgrade()
+        except OSError as error:
+            copy.remove()
+            raise DxduckError(
+                f"{self.path} cannot be copied to {copy.path.parent.parent}: {error.strerror}. "
+                "Make room there, or run `dxduck upgrade`."
+            ) from None
+        return copy
 
     def _require_file(self) -> None:
         if not self.path.is_file():
@@ -77,3 +112,29 @@ class StudyFile:
         if version := schema.stored_version(database, self.path):
             return version
         raise DxduckError(f"{self.path} is not a dxduck study yet. `dxduck load` fills it.")
+
+
+class _Copy:
+    """A place for a study's copy, which only its owner can enter, and which goes with it."""
+
+    def __init__(self, original: Path) -> None:
+        folder = Path(mkdtemp(prefix="dxduck-"))
+        self.remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.path = folder / original.name  # the analyst's views may name the database
+        self.state = _state(original)
+
+
+def copy_with_log(original: Path, copy: Path) -> None:
+    """Copy a DuckDB file with its write-ahead log, which may hold its latest changes."""
+    shutil.copyfile(original, copy)
+    if _log_of(original).exists():
+        shutil.copyfile(_log_of(original), _log_of(copy))
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path}.wal")
+
+
+def _state(path: Path) -> list[tuple[int, int, int]]:
+    found = [file.stat() for file in (path, _log_of(path)) if file.exists()]
+    return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in found]

@@ -1,7 +1,9 @@
-"""Create a study's tables and views, or migrate those of an older format."""
+"""Create a study's tables and views, or bring those of another version up to date."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 import duckdb
@@ -9,11 +11,17 @@ import duckdb
 from dxduck.common.messages import DxduckError, log
 from dxduck.common.resources import SQL, statement
 from dxduck.db.database import Database
+from dxduck.db.engine import Engine
+from dxduck.store.refresh import refresh, step_sql
 
-# A change to any view or derived table needs a migration, even an empty one: that is what
-# brings stored studies up to date.
+# A format is what is stored. Views and derived rows follow their digests instead.
 MIGRATIONS = sorted(SQL.glob("migrations/*.sql"))
 MARK = "dxduck: "
+VIEWS, ROWS = "views", "derived rows"
+_PARTS = {
+    VIEWS: ["views/*/*.sql", "views/columns.toml"],
+    ROWS: ["derive/*.sql", "views/dx_store/pending_*.sql", "views/dx_store/used_spellings.sql"],
+}
 
 
 def stored_version(database: Database, path: Path) -> int:
@@ -32,17 +40,46 @@ def stored_version(database: Database, path: Path) -> int:
     return version
 
 
+@cache
+def digests() -> dict[str, str]:
+    """Return a checksum of the SQL behind each part of a study that can be made again."""
+    files = {
+        part: sorted(file.relative_to(SQL).as_posix() for each in globs for file in SQL.glob(each))
+        for part, globs in _PARTS.items()
+    }
+    return {
+        part: sha256(
+            "".join((SQL / name).read_text(encoding="utf-8") for name in names).encode()
+        ).hexdigest()
+        for part, names in files.items()
+    }
+
+
+def stale_parts(engine: Engine) -> set[str]:
+    """Return the parts that other SQL than today's made, in a study of the newest format."""
+    stored = {row.part: row.digest for row in engine.records("store.digests")}
+    return {part for part, digest in digests().items() if stored.get(part) != digest}
+
+
+def is_current(database: Database, version: int) -> bool:
+    return version == len(MIGRATIONS) and not stale_parts(database)
+
+
 def upgrade(database: Database, version: int) -> None:
-    """Bring a study from `version` to the newest format, inside the caller's transaction."""
-    if version == len(MIGRATIONS):
-        return
-    for migration in MIGRATIONS[version:]:
+    """Migrate a study from `version` and renew what is stale, inside the caller's transaction."""
+    for number, migration in enumerate(MIGRATIONS[version:], version + 1):
         database.connection.execute(migration.read_text(encoding="utf-8"))
-    _create_views(database)
-    database.run("store.set_format_version", version=len(MIGRATIONS))
-    database.run("store.touch_all")
-    if version:
-        log.info("Migrating the study from format %d to %d.", version, len(MIGRATIONS))
+        database.run("store.set_format_version", version=number)
+    stale = stale_parts(database)
+    if ROWS in stale:
+        database.connection.execute(step_sql("tables"))
+    if stale:  # DuckDB holds a view to the column types that its tables had
+        _create_views(database)
+    if ROWS in stale and version:
+        database.run("store.touch_all")
+        refresh(database)
+    for part in stale:
+        database.run("store.set_digest", part=part, digest=digests()[part])
 
 
 @contextmanager
@@ -57,7 +94,9 @@ def empty_study() -> Iterator[Database]:
 def _create_views(database: Database) -> None:
     from dxduck.store.views import comment_statements, public_views, views  # sqlglot is slow
 
-    script = []
+    script = [
+        statement("store.drop_view", view=name) for (name,) in database.run("store.private_views")
+    ]
     for view in views().values():
         script += [statement("store.drop_view", view=view.full_name), view.text]
         script += comment_statements(view, view.full_name)

@@ -83,4 +83,3 @@ select bool_or(is_credited) from dx_store.pending_pairs;
 
 -- name: finish
 delete from dx_store.pending;
-update dx_store.study set revision = revision + 1;

@@ -30,6 +30,23 @@ update dx_store.study set format_version = $version;
 -- name: touch_all
 insert into dx_store.pending select source_id from dx_store.sources;
 
+-- name: count_change
+update dx_store.study set revision = revision + 1;
+
+-- name: digests
+select part, digest from dx_store.digests;
+
+-- name: set_digest
+delete from dx_store.digests where part = $part;
+insert into dx_store.digests values ($part, $digest);
+
+-- name: private_views
+select 'dx_store.' || view_name
+from duckdb_views()
+where database_name = current_database()
+    and schema_name = 'dx_store'
+    and starts_with(comment, 'Private: ');
+
 -- name: drop_view
 drop view if exists {view}
 
