@@ -16,11 +16,12 @@ from dxduck.analysis.notices import has_errors
 from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.common.output import replacing
 from dxduck.common.resources import DATA
+from dxduck.options.declaration import FilePath
 from dxduck.report.workbook import refuse_other_workbook
 from dxduck.store.file import StudyFile
 from dxduck.store.keep import keep_analysts_objects
 from dxduck.store.sources import all_sources
-from dxduck.study import FilePath, Study
+from dxduck.study import Study
 
 # In the order they run: coding comes before the settings that name a code.
 _STEPS = ("load", "cases", "codes", "set", "cutoff", "combine")
@@ -150,8 +151,8 @@ def _check_types(bound: inspect.BoundArguments) -> None:
     for name, value in bound.arguments.items():
         parameter = bound.signature.parameters[name]
         kind = parameter.annotation
-        if parameter.kind is parameter.VAR_KEYWORD:
-            continue  # the method's options check themselves
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            continue  # the method checks its options itself
         if isinstance(kind, str):  # a file or a DataFrame; a manifest can only name files
             kind = str | list[str] if parameter.kind is parameter.VAR_POSITIONAL else str
         try:

@@ -1,9 +1,11 @@
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import dxduck
+from dxduck.common.wording import in_shell
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -48,8 +50,11 @@ def has(row, **expected):
     assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-9)
 
 
+@contextmanager
 def refused(message):
-    return pytest.raises(dxduck.DxduckError, match=message)
+    """Expect this message, as the command line words it."""
+    with in_shell(), pytest.raises(dxduck.DxduckError, match=message) as raised:
+        yield raised
 
 
 def assert_same_rows(actual, expected, atol=1e-9):

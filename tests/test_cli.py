@@ -1,7 +1,6 @@
 """The command line's output, exit codes and imports; and building from a manifest."""
 
 import csv
-import inspect
 import io
 import subprocess
 import sys
@@ -14,7 +13,6 @@ from helpers import ROOT, assert_same_rows, load, long, one
 
 import dxduck
 from dxduck.cli import app
-from dxduck.read.options import LoadOptions
 
 
 def test_summary_reads_like_figure_4_and_a_classifiers_like_a_confusion_matrix(
@@ -120,11 +118,6 @@ def test_commands_and_functions_share_their_names():
         assert callable(
             getattr(dxduck.Study, name.replace("-", "_"), None) or getattr(dxduck, name)
         )
-    flags = {each.name for each in commands["load"].params} - {"db", "files", "memory_limit"}
-    assert flags == set(LoadOptions.model_fields)
-    assert set(inspect.signature(dxduck.Study.compare).parameters) - {"self"} == {
-        each.name for each in commands["compare"].params
-    } - {"db", "output_format", "memory_limit"}
 
 
 def test_the_demo_is_what_its_generator_writes(demo, tmp_path):

@@ -15,7 +15,8 @@ from helpers import has, load, one, records, refused
 
 from dxduck.common import limits
 from dxduck.db.database import Database
-from dxduck.read.options import LoadOptions
+from dxduck.options.checking import settled
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.staging import stage_files
 
 LISTS = [("1", "Flu", 1), ("1", "Ménière", 2), ("2", "Cold", 1), ("3", None, None)]
@@ -34,7 +35,7 @@ CLEAN = {
 def staged(data, columns="case_id, diagnosis, rank, score", **options):
     """Read a file as a load would, with no study to write."""
     with duckdb.connect() as connection:
-        stage_files(Database(connection), [data], LoadOptions.parse({"source": "s"} | options))
+        stage_files(Database(connection), [data], settled(LoadOptions, {"source": "s"} | options))
         return connection.execute(f"select {columns} from staged order by all").fetchall()
 
 
@@ -160,7 +161,7 @@ def test_a_row_of_totals_is_no_case(write):
 
 def test_a_stray_word_among_numbers_is_named(write, study, said):
     assert list(study.cases(write("case,age\n1,61\n2,n/a\n3,45\n"))["kind"]) == ["text"]
-    assert "row 3, column 'age': 'n/a' where a number belongs. --na" in said()
+    assert "row 3, column 'age': 'n/a' where a number belongs. `na`" in said()
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(write):
@@ -172,9 +173,9 @@ def test_where_and_source_columns(write, said):
     file = write("model,run,case,dx,age\nm,1,a,A,9\nm,2,a,B,10\nm,2,b,C,100\n")
     options = {"source": None, "source_column": ["model", "run"], "where": "Age < 20"}
     assert staged(file, "source, diagnosis", **options) == [("m/1", "A"), ("m/2", "B")]
-    assert "--where leaves out 1 row" in said()
+    assert "`where` leaves out 1 row" in said()
     staged(file)
-    assert "--source-column keeps them apart" in said()
+    assert "`source_column` keeps them apart" in said()
 
 
 def test_a_blank_row_is_a_case_only_where_it_can_be(write):

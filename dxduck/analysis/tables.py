@@ -9,9 +9,10 @@ import pandas as pd
 
 from dxduck.analysis.gaps import with_gaps
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis, pair_diagnoses
-from dxduck.common.messages import DxduckError, listed, log, require_choice
+from dxduck.common.messages import DxduckError, listed, log
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
+from dxduck.options.analysing import Grouping
 
 if TYPE_CHECKING:
     from dxduck.analysis.intervals import Intervals
@@ -73,7 +74,6 @@ def with_tests(rows: pd.DataFrame, method: str) -> pd.DataFrame:
     """Test each diagnosis's own two-by-two table: is it listed more where it is present?"""
     from dxduck.stats import chi2, fisher, holm
 
-    require_choice("--test", method, ("chi2", "fisher"))
     test = chi2 if method == "chi2" else fisher
     cells = rows[["tp", "fn", "fp", "tn"]].to_numpy(float, na_value=np.nan).reshape(-1, 2, 2)
     results = [
@@ -94,7 +94,6 @@ def curve_basis(selection: Selection, basis: str | None, has_diagnosis: bool) ->
     """Return the sweep to print, and say which sources it leaves out."""
     has_scores = any(pair.has_scores for pair in selection.pairs)
     basis = basis or ("score" if has_scores or has_diagnosis else "rank")
-    require_choice("--basis", basis, ("score", "rank"))
     if has_diagnosis and basis == "rank":
         raise DxduckError("A diagnosis's curve walks down its scores; drop --basis rank.")
     lacking = [p.source for p in selection.pairs if not getattr(p, f"has_{basis}s")]
@@ -135,13 +134,10 @@ def curve(
 
 
 def by_group(
-    selection: Selection,
-    table: Callable[[Selection], pd.DataFrame],
-    by: str | None,
-    bins: Sequence[float],
-    period: str | None,
+    selection: Selection, table: Callable[[Selection], pd.DataFrame], grouping: Grouping
 ) -> pd.DataFrame:
     """Make a table for the whole study or, with `by`, for each subgroup."""
+    by, bins, period = grouping["by"], grouping["bins"], grouping["period"]
     if by is None:
         if bins or period:
             raise DxduckError("--bins and --period need --by.")

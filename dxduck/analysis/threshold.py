@@ -9,22 +9,22 @@ from dxduck.analysis.selection import Pair, Selection, find_diagnosis
 from dxduck.analysis.tables import curve_basis, diagnoses
 from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.db.engine import Engine
+from dxduck.options.analysing import GoalOptions, ThresholdOptions
 from dxduck.stats.results import Inference
 from dxduck.stats.thresholds import Goal, best_points, cross_validated
 
 _OUT_OF_SAMPLE = ("sensitivity", "specificity", "ppv", "npv", "f1", "fbeta", "youden", "cost")
 
 
-def parse_goal(
-    goal: str | None,
-    cost_fn: float | None,
-    cost_fp: float | None,
-    beta: float | None,
-    floors: dict[str, float | None],
-    lower_bound: bool,
-    prevalence: float | None,
-) -> Goal:
+def parse_goal(options: GoalOptions) -> Goal:
     """Infer the goal from the options given; with none, it is the best F1."""
+    goal, beta = options["goal"], options["beta"]
+    cost_fn, cost_fp = options["cost_fn"], options["cost_fp"]
+    floors = {
+        "sensitivity": options["min_recall"],
+        "ppv": options["min_precision"],
+        "specificity": options["min_specificity"],
+    }
     given = {rate: floor for rate, floor in floors.items() if floor is not None}
     has_costs = cost_fn is not None or cost_fp is not None
     if goal is None and has_costs and beta is not None:
@@ -33,21 +33,24 @@ def parse_goal(
         raise DxduckError("--beta belongs to --goal fbeta.")
     inferred = "cost" if has_costs else "fbeta" if beta is not None else None if given else "f1"
     cost_fn, cost_fp, beta = (1 if value is None else value for value in (cost_fn, cost_fp, beta))
-    return Goal(goal or inferred, cost_fn, cost_fp, beta, given, lower_bound, prevalence)
+    return Goal(
+        goal or inferred,
+        cost_fn,
+        cost_fp,
+        beta,
+        given,
+        options["lower_bound"],
+        options["prevalence"],
+    )
 
 
 def choose(
-    engine: Engine,
-    pair: Pair,
-    diagnosis: str | None,
-    basis: str | None,
-    goal: Goal,
-    inference: Inference,
-    cluster: str | None,
+    engine: Engine, pair: Pair, goal: Goal, inference: Inference, options: ThresholdOptions
 ) -> pd.DataFrame:
+    diagnosis, cluster = options["diagnosis"], options["cluster"]
     if not (pair.has_lists and pair.has_ranks):
         raise DxduckError(f"{quoted(pair.source)} has no ranked or scored lists to cut.")
-    by_rank = curve_basis(Selection(engine, [pair], [], None), basis, False) == "rank"
+    by_rank = curve_basis(Selection(engine, [pair], [], None), options["basis"], False) == "rank"
     sample = Sample(engine, [pair], cluster)
     entries = sample.entries(pair, by_rank)
     if diagnosis is not None:

@@ -1,50 +1,32 @@
 """Commands that hand a study on: to a reader, a BI tool or another engine."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Unpack
 
 from typer import Argument, Option
 
-from dxduck.cli import options as o
-from dxduck.cli.shell import command, flags, show
+from dxduck.cli.shell import Format, command, show
 from dxduck.common.messages import log
+from dxduck.options.delivering import ExportOptions, PublishOptions, ReportOptions
 from dxduck.present import blocks
 from dxduck.study import Study
 
 DELIVER = "Hand it on"
-CostFn = Annotated[float, Option(help="The cost of a missed case, in the cost figure.")]
-CostFp = Annotated[float, Option(help="The cost of a false alarm, in the cost figure.")]
 
 
-@command(DELIVER)
+@command(DELIVER, without=["diagnosis"])
 def report(
     study: Study,
     output: Annotated[Path, Option("--output", "-o", help=".html, .md or .xlsx.")] = Path(
         "report.html"
     ),
-    title: Annotated[str | None, Option(help="By default the study's name.")] = None,
-    source: o.Sources = None,
-    reference: o.Reference = None,
-    by: Annotated[
-        list[str] | None, Option(help="Subgroups; repeatable. By default those with few values.")
-    ] = None,
-    bins: o.Bins = None,
-    period: o.Period = None,
-    diff: Annotated[
-        tuple[str, str] | None, Option(metavar="OLD NEW", help="Add what changed between two.")
-    ] = None,
-    case_ids: Annotated[bool, Option("--case-ids", help="Name cases in the report.")] = False,
-    cost_fn: CostFn = 1,
-    cost_fp: CostFp = 1,
-    cluster: o.Cluster = None,
-    level: o.Level = 0.95,
-    seed: o.Seed = 0,
+    **options: Unpack[ReportOptions],
 ) -> None:
     """Write the study's report: one page that works offline."""
-    log.info("Wrote %s.", study.report(**flags(locals(), "bins"), bins=o.edges(bins)))
+    log.info("Wrote %s.", study.report(output, **options))
 
 
-@command(DELIVER)
+@command(DELIVER, without=["title", "diff", "case_ids"])
 def plot(
     study: Study,
     kind: Annotated[
@@ -56,20 +38,10 @@ def plot(
         ),
     ],
     output: Annotated[Path, Option("--output", "-o", help=".svg, .png or .pdf.")],
-    source: o.Sources = None,
-    reference: o.Reference = None,
-    diagnosis: o.Diagnosis = None,
-    by: Annotated[list[str] | None, Option(help="subgroups: an attribute; repeatable.")] = None,
-    bins: o.Bins = None,
-    period: o.Period = None,
-    cost_fn: CostFn = 1,
-    cost_fp: CostFp = 1,
-    cluster: o.Cluster = None,
-    level: o.Level = 0.95,
-    seed: o.Seed = 0,
+    **options: Unpack[ReportOptions],
 ) -> None:
     """Draw one figure, fit for a journal."""
-    study.plot(**flags(locals(), "bins"), bins=o.edges(bins))
+    study.plot(kind, output, **options)
     log.info("Wrote %s.", output)
 
 
@@ -77,28 +49,22 @@ def plot(
 def publish(
     study: Study,
     output: Annotated[Path, Argument(metavar="OUT", help="A .duckdb file, or a folder.")],
-    parquet: Annotated[bool, Option("--parquet", help="Write a folder of Parquet files.")] = False,
-    cases: Annotated[bool, Option(help="--no-cases leaves out everything at case level.")] = True,
-    cluster: o.Cluster = None,
-    seed: o.Seed = 0,
-    output_format: o.Format = "table",
+    output_format: Format = "table",
+    **options: Unpack[PublishOptions],
 ) -> None:
     """Write a snapshot for BI tools: every view as a table, with intervals and tests."""
-    show(study.publish(**flags(locals())), output_format)
+    show(study.publish(output, **options), output_format)
 
 
 @command(DELIVER)
 def export(
     study: Study,
     folder: Annotated[Path, Argument(metavar="DIR")],
-    dialect: Annotated[Literal["postgres", "spark"], Option(help="The engine.")],
-    schema_only: Annotated[
-        bool, Option("--schema-only", help="Empty input tables, and the SQL from them to metrics.")
-    ] = False,
-    output_format: o.Format = "table",
+    output_format: Format = "table",
+    **options: Unpack[ExportOptions],
 ) -> None:
     """Write the tables and the same views for PostgreSQL or Spark."""
-    show(study.export(**flags(locals())), output_format)
+    show(study.export(folder, **options), output_format)
 
 
 @command(DELIVER)
@@ -107,7 +73,7 @@ def dictionary(
     lineage: Annotated[
         bool, Option("--lineage", help="Add the stored columns that each column comes from.")
     ] = False,
-    output_format: o.Format = "table",
+    output_format: Format = "table",
 ) -> None:
     """Describe the views and their columns."""
     from dxduck.share.catalog import dictionary

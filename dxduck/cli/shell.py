@@ -1,18 +1,21 @@
 """What all commands share: the study argument, messages on stderr, exit codes and printing."""
 
-import inspect
 import logging
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
+from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 import typer
 
+from dxduck.cli.flags import flag
 from dxduck.common.messages import DxduckError, log
+from dxduck.common.wording import in_shell
+from dxduck.options.declaration import declared, own_and_declared
 from dxduck.present import blocks
 from dxduck.present.formats import render
 from dxduck.study import Study
@@ -24,6 +27,10 @@ Command = Callable[..., None]
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _Db = Annotated[Path, typer.Argument(metavar="DB", help="The study's DuckDB file.")]
+Format = Annotated[
+    Literal["table", "csv", "json", "markdown", "latex"],
+    typer.Option("--format", help="csv and json hold every column, unrounded."),
+]
 MemoryLimit = Annotated[
     str | None,
     typer.Option(
@@ -64,12 +71,24 @@ class _Stderr(logging.Handler):
             print(("note: " if record.levelno > logging.INFO else "") + message, file=sys.stderr)
 
 
-def command(panel: str, name: str | None = None) -> Callable[[Command], Command]:
-    """Add a command. A first parameter `study` becomes the argument DB and --memory-limit."""
+def command(
+    panel: str, name: str | None = None, without: Collection[str] = ()
+) -> Callable[[Command], Command]:
+    """Add a command, with a flag for each of its `**options` but those it goes `without`.
+
+    A first parameter `study` becomes the argument DB and --memory-limit.
+    """
 
     def register(function: Command) -> Command:
-        first, *rest = inspect.signature(function).parameters.values()
-        has_study = first.name == "study"
+        own, options = own_and_declared(function)
+        flags = declared(options).values() if options else []
+        parameters = [*own, *(flag(each) for each in flags if each.name not in without)]
+        has_study = own[0].name == "study"
+        if has_study:
+            limit = Parameter(
+                "memory_limit", Parameter.KEYWORD_ONLY, default=None, annotation=MemoryLimit
+            )
+            parameters = [own[0].replace(name="db", annotation=_Db), *parameters[1:], limit]
 
         @wraps(function)
         def run(**arguments: Any) -> None:
@@ -78,13 +97,8 @@ def command(panel: str, name: str | None = None) -> Callable[[Command], Command]
                 arguments["study"] = Study(path, memory_limit=limit)
             _reporting(function, arguments)
 
-        if has_study:
-            limit = inspect.Parameter(
-                "memory_limit", first.KEYWORD_ONLY, default=None, annotation=MemoryLimit
-            )
-            parameters = [first.replace(name="db", annotation=_Db), *rest, limit]
-            vars(run)["__signature__"] = inspect.Signature(parameters)
-            run.__annotations__ = {each.name: each.annotation for each in parameters}
+        vars(run)["__signature__"] = Signature(parameters)
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
         app.command(name, rich_help_panel=panel)(run)
         return function
 
@@ -96,7 +110,8 @@ def _reporting(function: Command, arguments: dict[str, Any]) -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        function(**arguments)
+        with in_shell():
+            function(**arguments)
     except BrokenPipeError:  # the reader, such as `head`, has enough
         raise
     except (DxduckError, OSError) as error:
@@ -105,14 +120,6 @@ def _reporting(function: Command, arguments: dict[str, Any]) -> None:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
-
-
-def flags(arguments: dict[str, Any], *left_out: str) -> dict[str, Any]:
-    """Return a command's `locals()` as keyword arguments for the method of the same name."""
-    own = ("study", "output_format", *left_out)
-    return {
-        name: value for name, value in arguments.items() if name not in own and value is not None
-    }
 
 
 def show(rows: pd.DataFrame, output_format: str, layout: blocks.Layout = blocks.query) -> None:

@@ -3,11 +3,23 @@
 import logging
 from collections.abc import Iterable
 
+from dxduck.common.wording import in_callers_words
+
+
+def _reword(record: logging.LogRecord) -> bool:
+    record.msg, record.args = in_callers_words(record.getMessage()), ()
+    return True
+
+
 log = logging.getLogger("dxduck")
+log.addFilter(_reword)
 
 
 class DxduckError(ValueError):
     """Bad input or usage. The message names the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(in_callers_words(message))
 
 
 def quoted(text: object) -> str:

@@ -2,20 +2,20 @@
 
 from dxduck.common.messages import DxduckError, log
 from dxduck.db.database import Database
+from dxduck.options.preparing import AttributeOptions
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
-from dxduck.read.options import AttributeOptions
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.table import BadCellError, Column, Origin, Table
 from dxduck.read.where import keep_rows
 
 
 def stage_attributes(database: Database, data: Data, options: AttributeOptions) -> Origin:
-    named = [fold(header) for header in (options.case or "", *options.attribute) if header]
+    named = [fold(header) for header in (options["case"] or "", *options["attribute"]) if header]
     table = Table(database, data, options, {*usual_names("case"), *named})
     keep_rows(table)
     case = find_case(table, options)
-    columns = [table.named(header, "attributes") for header in options.attribute] or [
+    columns = [table.named(header, "attributes") for header in options["attribute"]] or [
         table.named(column.header, "attributes") for column in table.unused()
     ]
     number_rows(table, case, [], blank_is_case=True)
@@ -41,8 +41,8 @@ def _kind(table: Table, column: Column, options: AttributeOptions) -> tuple[str,
         log.warning("%s Until then it is read as text.", unclear)
         return "text", False
     [(by_day, by_month, differs)] = table.run("cases.date_readings", {"cell": str(column)})
-    if options.dates:
-        is_day_first = options.dates == "day-first"
+    if options["dates"]:
+        is_day_first = options["dates"] == "day-first"
         return ("date" if (by_day if is_day_first else by_month) else "text"), is_day_first
     if by_day and by_month and differs:
         return "unclear date", True

@@ -2,9 +2,9 @@
 
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.database import Database
+from dxduck.options.preparing import CodeOptions
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
-from dxduck.read.options import CodeOptions
 from dxduck.read.table import Column, Origin, Table, sql_cell
 from dxduck.read.where import keep_rows
 
@@ -54,7 +54,7 @@ def stage_codes(database: Database, data: Data, kind: str, options: CodeOptions)
 
 def _given_columns(kind: str, options: CodeOptions) -> dict[str, str]:
     given = {}
-    for setting in options.column:
+    for setting in options["column"]:
         role, _, header = setting.partition("=")
         role = role.replace("-", "_")
         if role not in KINDS[kind] or not header:

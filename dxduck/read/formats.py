@@ -19,9 +19,9 @@ from dxduck.common import limits
 from dxduck.common.messages import DxduckError, log
 from dxduck.common.resources import statement
 from dxduck.db.database import Database, first_line
+from dxduck.options.preparing import FileOptions
 from dxduck.read.header import find_header
 from dxduck.read.json_rows import json_rows
-from dxduck.read.options import FileOptions
 from dxduck.read.workbook import sheet_rows
 
 Data = str | PathLike[str] | pd.DataFrame
@@ -46,7 +46,7 @@ def read_typed(
         return _read_frame(database, data)
     path = Path(data)
     name, suffix = str(path), path.suffix.lower()
-    if options.sheet is not None and suffix not in _WORKBOOKS:
+    if options["sheet"] is not None and suffix not in _WORKBOOKS:
         raise DxduckError(f"--sheet needs an xlsx workbook, and {name} is none.")
     try:
         content = path.read_bytes()
@@ -62,10 +62,10 @@ def read_typed(
             copy.write_bytes(content)
             headers = _read_parquet(database, name, copy)
         elif suffix in _WORKBOOKS:
-            name, rows = sheet_rows(name, content, options.sheet)
+            name, rows = sheet_rows(name, content, options["sheet"])
             headers = _read_rows(database, name, rows, wanted, copy)
         else:
-            text = _decode(name, content, options.encoding)
+            text = _decode(name, content, options["encoding"])
             del content
             if suffix in _JSON:
                 headers, rows, source_header = json_rows(name, text, is_lines=suffix != ".json")

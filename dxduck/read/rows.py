@@ -1,23 +1,23 @@
 """Give each row of a table its case, as the temporary view `case_rows`."""
 
 from dxduck.common.messages import log
+from dxduck.options.preparing import CaseColumns
 from dxduck.read.header import fold, usual_names
-from dxduck.read.options import CaseOptions
 from dxduck.read.table import Column, Table
 
 
-def find_case(table: Table, options: CaseOptions, may_be_numbered: bool = False) -> Column | None:
+def find_case(table: Table, options: CaseColumns, may_be_numbered: bool = False) -> Column | None:
     """Return the case column, or None if cases are numbered by row."""
-    for header in options.ignore:
+    for header in options["ignore"]:
         table.named(header, "ignored")
-    if options.case_by_order:
+    if options["case_by_order"]:
         for column in table.unused():
             if fold(column.header) in usual_names("case"):
                 table.use(column, "ignored")
         return None
     if may_be_numbered:
-        return table.find("case", options.case)
-    return table.require("case", options.case, otherwise=", or number rows with --case-by-order")
+        return table.find("case", options["case"])
+    return table.require("case", options["case"], otherwise=", or number rows with --case-by-order")
 
 
 def number_rows(

@@ -9,11 +9,12 @@ import pandas as pd
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.common.progress import working
 from dxduck.db.database import Database
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts import LAYOUTS
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.options import LoadOptions
+from dxduck.read.misfits import refuse_misfits
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.suggest import likely_layout
 from dxduck.read.table import BadCellError, MissingColumnError, Origin, Table
@@ -32,23 +33,23 @@ class StagedFile:
 def stage_files(
     database: Database, files: Sequence[Data], options: LoadOptions
 ) -> list[StagedFile]:
-    options.check()
+    refuse_misfits(options)
     if not files:
         raise DxduckError("Name at least one file to load.")
     stems = [None if isinstance(data, pd.DataFrame) else Path(data).stem for data in files]
-    if not (options.source or options.source_column or options.layout == "binary"):
+    if not (options["source"] or options["source_column"] or options["layout"] == "binary"):
         if None in stems:
             raise DxduckError("A DataFrame has no name. Give source= or source_column=.")
         if len(set(stems)) < len(stems):
             raise DxduckError("Two files have one name. Load each with its own --source.")
 
-    database.run("layouts.start", sign=-1 if options.lower_is_better else 1)
+    database.run("layouts.start", sign=-1 if options["lower_is_better"] else 1)
     staged = []
     for number, (data, stem) in enumerate(zip(files, stems, strict=True), 1):
         with working(f"Reading {stem or 'the DataFrame'}"):
             table = Table(database, data, options, _wanted(options))
-            is_by_column = options.source_column or table.source_header
-            name = options.source or (None if is_by_column else stem)
+            is_by_column = options["source_column"] or table.source_header
+            name = options["source"] or (None if is_by_column else stem)
             database.run("layouts.start_file", number=number, name=name)
             plan = _stage(table, options)
         log.info(
@@ -64,8 +65,19 @@ def stage_files(
 
 
 def _wanted(options: LoadOptions) -> set[str]:
-    named = [options.case, options.rank, options.label, options.count, options.verdict]
-    named += [*options.diagnosis, *options.score, *options.source_column, *options.ignore]
+    named = [
+        options["case"],
+        options["rank"],
+        options["label"],
+        options["count"],
+        options["verdict"],
+    ]
+    named += [
+        *options["diagnosis"],
+        *options["score"],
+        *options["source_column"],
+        *options["ignore"],
+    ]
     roles = ("case", "diagnosis", "rank", "score", "label")
     return {fold(name) for name in named if name and name != "none"} | {
         name for role in roles for name in usual_names(role)
@@ -75,21 +87,21 @@ def _wanted(options: LoadOptions) -> set[str]:
 def _stage(table: Table, options: LoadOptions) -> Plan:
     try:
         filters = keep_rows(table)
-        headers = options.source_column or [h for h in [table.source_header] if h]
+        headers = options["source_column"] or [h for h in [table.source_header] if h]
         sources = [table.named(header, "source") for header in headers]
         _reserve_named(table, options)
-        case = find_case(table, options, may_be_numbered=options.count is not None)
-        if options.layout in ("matrix", "scores") and not options.diagnosis:
+        case = find_case(table, options, may_be_numbered=options["count"] is not None)
+        if options["layout"] in ("matrix", "scores") and not options["diagnosis"]:
             for column in set(filters) - table.used.keys():
                 table.use(column, "filter")
-        plan = LAYOUTS[options.layout](table, options)
+        plan = LAYOUTS[options["layout"]](table, options)
         number_rows(table, case, sources, plan.blank_is_case)
-        if options.layout == "long":
+        if options["layout"] == "long":
             _warn_of_unnamed_sources(table)
         plan.stage()
     except (MissingColumnError, BadCellError) as error:
         layout = likely_layout(table)
-        if layout in (None, options.layout):
+        if layout in (None, options["layout"]):
             raise
         raise DxduckError(f"{error} The file looks like --layout {layout}.") from None
     if case is None:
@@ -100,10 +112,10 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
 def _reserve_named(table: Table, options: LoadOptions) -> None:
     """A column that one flag names is not there for another role to find by its usual name."""
     for role, headers in [
-        ("rank", [options.rank]),
-        ("label", [options.label]),
-        ("diagnosis", options.diagnosis if options.layout != "wide" else []),
-        ("score", options.score if options.layout != "wide" else []),
+        ("rank", [options["rank"]]),
+        ("label", [options["label"]]),
+        ("diagnosis", options["diagnosis"] if options["layout"] != "wide" else []),
+        ("score", options["score"] if options["layout"] != "wide" else []),
     ]:
         for header in headers:
             if header not in (None, "none"):

@@ -10,9 +10,9 @@ from dxduck.common import limits
 from dxduck.common.messages import DxduckError, listed, quoted
 from dxduck.common.resources import statement
 from dxduck.db.database import Database
+from dxduck.options.preparing import FileOptions
 from dxduck.read.formats import Data, read_typed
 from dxduck.read.header import fold, is_unnamed, usual_names
-from dxduck.read.options import FileOptions
 
 
 class MissingColumnError(DxduckError):
@@ -57,7 +57,7 @@ class Table:
         """`wanted` holds the folded column names that give the header row away."""
         self.database = database
         self.options = options
-        database.run("read.macros", na=[text.strip().lower() for text in options.na])
+        database.run("read.macros", na=[text.strip().lower() for text in options["na"]])
         typed = read_typed(database, data, options, wanted)
         self.name = typed.name
         self.origin = Origin(typed.name, typed.sha256, isinstance(data, pd.DataFrame))
@@ -157,14 +157,14 @@ class Table:
 
     def check_numbers(self, columns: Sequence[Column], remedy: str) -> None:
         """Settle how these columns write decimals, and refuse what is then no number."""
-        mark = self.options.decimal or "."
+        mark = self.options["decimal"] or "."
         self.run("read.set_decimal", mark=mark)
         if mark == "." and not self.first_fault(columns, "is_plain_number"):
             return
         [(unclear, has_comma, has_point, percent, above_one)] = self.run(
             "read.number_styles", {"cells": sql_list(columns)}
         )
-        if not self.options.decimal:
+        if not self.options["decimal"]:
             if unclear and has_comma == has_point:
                 raise DxduckError(
                     f"{self.name}, row {unclear[0]}: {quoted(unclear[1])} may hold a decimal "

@@ -12,7 +12,7 @@ from dxduck.read.table import Column, Table
 
 def keep_rows(table: Table) -> list[Column]:
     """Drop the rows that fail --where, and return the columns it reads."""
-    condition = table.options.where
+    condition = table.options["where"]
     if condition is None:
         return []
     try:

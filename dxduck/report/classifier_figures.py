@@ -88,7 +88,7 @@ def threshold(evidence: Evidence) -> Figure:
 def cost(evidence: Evidence) -> Figure:
     by_source = _leading(evidence, _rows(evidence, "sweep", "scores"))
     figure, grid = canvas.panels(len(by_source), 3, (5.4 if len(by_source) == 1 else 2.9, 2.6))
-    cost_fn, cost_fp = evidence.options.cost_fn, evidence.options.cost_fp
+    cost_fn, cost_fp = evidence.options["cost_fn"], evidence.options["cost_fp"]
     for axes, (source, own) in zip(grid, by_source.items(), strict=True):
         n_cases = own["tp"] + own["fp"] + own["fn"] + own["tn"]
         per_case = (cost_fn * own["fn"] + cost_fp * own["fp"]) / n_cases

@@ -10,11 +10,12 @@ import pandas as pd
 from dxduck.analysis import notices, tables
 from dxduck.analysis.compare import NotComparableError, Question, compare
 from dxduck.analysis.intervals import Intervals
-from dxduck.analysis.selection import Pair, Selection, pair_diagnoses
+from dxduck.analysis.selection import Pair, Selection, as_list, pair_diagnoses
 from dxduck.analysis.subgroups import find_attribute
 from dxduck.common.messages import DxduckError
 from dxduck.db.engine import Engine
-from dxduck.report.options import ReportOptions
+from dxduck.options.checking import picked
+from dxduck.options.delivering import ReportOptions
 from dxduck.stats import Inference, holm
 
 ENOUGH_CASES = 10
@@ -33,15 +34,15 @@ class Evidence:
         self.engine, self.pairs, self.options = engine, list(pairs), options
         self.reference: str = pairs[0].reference
         self.sources: list[str] = [pair.source for pair in pairs]
-        self.selection = Selection(engine, self.pairs, list(options.source), self.reference)
-        self.inference = Inference(options.level, seed=options.seed)
+        self.selection = Selection(engine, self.pairs, as_list(options["source"]), self.reference)
+        self.inference = picked(Inference, options)
         self._sweeps: dict[str | None, pd.DataFrame] = {}
 
     @cached_property
     def diagnosis(self) -> str | None:
         """The diagnosis asked for, or the only one of a classifier's study."""
-        if self.options.diagnosis is not None:
-            return tables.diagnosis_names(self.selection, [self.options.diagnosis])[0]
+        if self.options["diagnosis"] is not None:
+            return tables.diagnosis_names(self.selection, [self.options["diagnosis"]])[0]
         names = {
             name for pair in self.pairs for name in pair_diagnoses(self.engine, [pair]).values()
         }
@@ -53,7 +54,7 @@ class Evidence:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        intervals = Intervals(self.inference, self.options.cluster)
+        intervals = Intervals(self.inference, self.options["cluster"])
         return tables.per_pair(self.selection, self.estimates, intervals.of_summary)
 
     @cached_property
@@ -128,22 +129,20 @@ class Evidence:
 
     @property
     def question(self) -> Question:
-        return Question(self.inference, cluster=self.options.cluster)
+        return Question(self.inference, cluster=self.options["cluster"])
 
     @cached_property
     def subgroups(self) -> pd.DataFrame:
-        intervals = Intervals(self.inference, self.options.cluster)
+        intervals = Intervals(self.inference, self.options["cluster"])
         parts = []
         for attribute in self._attributes():
-            bins = self.options.bins if attribute.kind == "number" else ()
-            period = self.options.period if attribute.kind == "date" else None
+            bins = self.options["bins"] if attribute.kind == "number" else ()
+            period = self.options["period"] if attribute.kind == "date" else None
             parts.append(
                 tables.by_group(
                     self.selection,
                     lambda part: tables.summary(part, intervals, has_areas=bool(self.diagnosis)),
-                    attribute.attribute,
-                    bins,
-                    period,
+                    {"by": attribute.attribute, "bins": bins, "period": period},
                 )
             )
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
@@ -155,9 +154,9 @@ class Evidence:
         return [*notices.pair_notices(self.pairs), *unlike, *imbalance]
 
     def _attributes(self) -> list[Any]:
-        if self.options.by:
-            return [find_attribute(self.engine, name) for name in self.options.by]
-        if self.options.bins or self.options.period:
+        if self.options["by"]:
+            return [find_attribute(self.engine, name) for name in self.options["by"]]
+        if self.options["bins"] or self.options["period"]:
             raise DxduckError("--bins and --period need --by.")
         # An attribute with many values may identify patients, and makes no readable figure.
         n_cases = max(pair.n_cases for pair in self.pairs)
@@ -171,6 +170,8 @@ class Evidence:
         usable = [
             each
             for each in self.engine.records("subgroups.attributes")
-            if each.attribute != self.options.cluster and each.n_values > 1 and has_few_groups(each)
+            if each.attribute != self.options["cluster"]
+            and each.n_values > 1
+            and has_few_groups(each)
         ]
         return usable[:_MOST_ATTRIBUTES]

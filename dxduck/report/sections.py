@@ -189,7 +189,7 @@ def _missed(evidence: Evidence) -> Section:
 
 def _classifier(evidence: Evidence) -> Section:
     options = evidence.options
-    cost = f"Cost, if a miss costs {options.cost_fn:g} and a false alarm {options.cost_fp:g}."
+    cost = f"Cost, if a miss costs {options['cost_fn']:g} and a false alarm {options['cost_fp']:g}."
     parts = [
         *_picture(evidence, "roc", "ROC curves. A point marks a source's cut-off."),
         *_picture(evidence, "pr", "Precision against recall. No skill is the prevalence."),
@@ -233,14 +233,14 @@ def _subgroups(evidence: Evidence) -> Section:
 
 
 def _changes(evidence: Evidence) -> Section:
-    if evidence.options.diff is None:
+    if evidence.options["diff"] is None:
         return Section("What changed", [])
     engine = evidence.engine
-    old, new = against_one_reference(engine, evidence.options.diff, evidence.reference)
+    old, new = against_one_reference(engine, evidence.options["diff"], evidence.reference)
     metrics = diff.metric_changes(engine, old, new, evidence.question, [], None)
     parts: list[Part] = [Table(each) for each in blocks.tests(metrics)]
     data = {"diff": metrics}
-    for part in ["diagnoses", *["cases"] * evidence.options.case_ids]:
+    for part in ["diagnoses", *["cases"] * evidence.options["case_ids"]]:
         data[f"diff {part}"] = rows = diff.changes(engine, old, new, part)
         if len(rows):
             key, *columns = rows.columns

@@ -33,7 +33,7 @@ _METHODS = {
     "t": "the paired t test",
     "mcnemar": "McNemar's exact test",
     "jackknife": "a bias-corrected jackknife",
-    "bootstrap": "a paired bootstrap of 2,000 resamples",
+    "bootstrap": "a paired bootstrap of {resamples:,} resamples",
     "delong": "DeLong's test",
 }
 
@@ -113,7 +113,7 @@ def _differences(evidence: Evidence) -> list[str]:
         return []
     a, b = tests.iloc[0][["source_a", "source_b"]]
     tests = tests[(tests["source_a"] == a) & (tests["source_b"] == b)]
-    clear = tests[tests["p_adjusted"] < 1 - evidence.options.level]
+    clear = tests[tests["p_adjusted"] < 1 - evidence.options["level"]]
     if clear.empty:
         return [
             f"No tested difference between “{a}” and “{b}” is beyond chance after Holm's "
@@ -129,7 +129,7 @@ def _differences(evidence: Evidence) -> list[str]:
         for name, ahead in ((a, metrics[lead > 0]), (b, metrics[lead < 0]))
         if len(ahead)
     ]
-    alpha = f"{1 - evidence.options.level:.3g}"
+    alpha = f"{1 - evidence.options['level']:.3g}"
     return [f"Between “{a}” and “{b}”, {'; '.join(leads)} (Holm-adjusted p < {alpha})."]
 
 
@@ -173,11 +173,11 @@ def methods(evidence: Evidence) -> str:
             "rank. Intervals are Wilson's, at the effective sample size that a jackknife or, for "
             "areas, resampling gives, with weighted specificity and area corrected for bias."
         )
-    sentences.append(f"The confidence level is {options.level * 100:g}%.")
+    sentences.append(f"The confidence level is {options['level'] * 100:g}%.")
     if len(evidence.tests):
         used = [
             f"{_and([metric_name(metric) for metric in rows['metric'].unique()])} "
-            f"by {_METHODS[str(method)]}"
+            f"by {_METHODS[str(method)].format(**options)}"
             for method, rows in evidence.tests.groupby("method", sort=False)
         ]
         n_tests = evidence.tests["p_value"].count()
@@ -188,9 +188,9 @@ def methods(evidence: Evidence) -> str:
         )
         if not evidence.tests_all_pairs:
             sentences.append("Each was compared with the leading source, chosen from these data.")
-    if options.cluster:
-        sentences.append(f"Intervals and tests take cases as clustered by {options.cluster}.")
-    return " ".join([*sentences, f"The random seed was {options.seed}."])
+    if options["cluster"]:
+        sentences.append(f"Intervals and tests take cases as clustered by {options['cluster']}.")
+    return " ".join([*sentences, f"The random seed was {options['seed']}."])
 
 
 def _and(items: list[str]) -> str:

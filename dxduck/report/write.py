@@ -11,17 +11,17 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from dxduck.analysis import notices
-from dxduck.analysis.selection import against_one_reference, select
+from dxduck.analysis.selection import against_one_reference, as_list, select
 from dxduck.common.messages import DxduckError, require_choice
 from dxduck.common.output import replacing
 from dxduck.common.progress import working
 from dxduck.db.engine import Engine
+from dxduck.options.delivering import ReportOptions
 from dxduck.present.formats import markdown_text, to_markdown
 from dxduck.report import canvas, sections, words
 from dxduck.report.document import Document, Picture
 from dxduck.report.evidence import Evidence
 from dxduck.report.figures import draw
-from dxduck.report.options import ReportOptions
 from dxduck.report.workbook import refuse_other_workbook, write_workbook
 from dxduck.study.analysis import Analysis
 
@@ -29,7 +29,7 @@ from dxduck.study.analysis import Analysis
 def write_report(study: Analysis, output: Path, options: ReportOptions, name: str) -> None:
     suffix = output.suffix.lower()
     require_choice("report extension", suffix, (".html", ".md", ".xlsx"))
-    if options.diagnosis is not None:
+    if options["diagnosis"] is not None:
         raise DxduckError("A report covers every diagnosis; `plot` takes --diagnosis.")
     refuse_other_workbook(output)
     with replacing(output) as draft:
@@ -46,7 +46,7 @@ def write_plot(study: Analysis, kind: str, output: Path | None, options: ReportO
     extension = "svg" if output is None else output.suffix.lower().removeprefix(".")
     require_choice("figure extension", extension, canvas.FORMATS)
     with study.reading() as engine:
-        pairs = against_one_reference(engine, options.source, options.reference)
+        pairs = against_one_reference(engine, as_list(options["source"]), options["reference"])
         notices.announce(engine, pairs)
         figure = draw(kind, Evidence(engine, pairs, options))
     if output is not None:
@@ -56,13 +56,13 @@ def write_plot(study: Analysis, kind: str, output: Path | None, options: ReportO
 
 
 def _document(engine: Engine, options: ReportOptions, name: str) -> Document:
-    pairs = select(engine, options.source, options.reference).pairs
+    pairs = select(engine, options["source"], options["reference"]).pairs
     notices.announce(engine, pairs)
     all_evidence = [
         Evidence(engine, [pair for pair in pairs if pair.reference == reference], options)
         for reference in dict.fromkeys(pair.reference for pair in pairs)
     ]
-    body = [sections.study(engine, all_evidence, options.case_ids)]
+    body = [sections.study(engine, all_evidence, options["case_ids"])]
     for evidence in all_evidence:
         suffix = f": {evidence.reference}" * (len(all_evidence) > 1)
         body += [
@@ -70,10 +70,10 @@ def _document(engine: Engine, options: ReportOptions, name: str) -> Document:
         ]
     body.append(sections.methods(engine, all_evidence))
     return Document(
-        title=options.title or f"Diagnostic performance: {name}",
+        title=options["title"] or f"Diagnostic performance: {name}",
         findings=[sentence for each in all_evidence for sentence in words.findings(each)],
         warnings=notices.validation_notices(engine),
-        level=options.level,
+        level=options["level"],
         sections=[section for section in body if section.parts],
     )
 

@@ -19,6 +19,9 @@ from dxduck.common.output import replacing, replacing_folder
 from dxduck.common.progress import tracked
 from dxduck.common.resources import SQL, statement
 from dxduck.db.database import Database, connect
+from dxduck.options.checking import picked
+from dxduck.options.delivering import PublishOptions
+from dxduck.options.shared import Resampling
 from dxduck.stats import Inference
 from dxduck.store.views import Relation, comment_statements, public_views
 from dxduck.version import __version__
@@ -29,10 +32,8 @@ _MARKER = "snapshot.parquet"
 _RESULTS = tomllib.loads((SQL / "snapshot.toml").read_text(encoding="utf-8"))
 
 
-def publish(
-    study: Database, output: Path, parquet: bool, cases: bool, cluster: str | None, seed: int
-) -> pd.DataFrame:
-    parquet = parquet or output.suffix in ("", ".parquet")
+def publish(study: Database, output: Path, options: PublishOptions) -> pd.DataFrame:
+    parquet = options["parquet"] or output.suffix in ("", ".parquet")
     _refuse_other_data(output, parquet)
     with ExitStack() as stack:
         if parquet:
@@ -41,8 +42,8 @@ def publish(
             draft = stack.enter_context(replacing(output))
             folder = draft.parent
         written = [
-            *_write_views(study, folder, cases),
-            *_write_results(study, folder, cluster, seed),
+            *_write_views(study, folder, options["cases"]),
+            *_write_results(study, folder, options),
         ]
         sizes = [study.value("share.n_rows", path=_file(folder, each)) for each in written]
         if not parquet:
@@ -87,10 +88,8 @@ def _write_views(study: Database, folder: Path, cases: bool) -> Iterator[Relatio
         yield view
 
 
-def _write_results(
-    study: Database, folder: Path, cluster: str | None, seed: int
-) -> Iterator[Relation]:
-    selection, inference = select(study), Inference(seed=seed)
+def _write_results(study: Database, folder: Path, options: Resampling) -> Iterator[Relation]:
+    selection, inference, cluster = select(study), picked(Inference, options), options["cluster"]
     notices.announce(study, selection.pairs)
     summary = tables.summary(selection, Intervals(inference, cluster))
     bounds = [
@@ -110,7 +109,7 @@ def _write_results(
                 tests.append(compare(study, pairs, Question(inference, cluster=cluster)))
     about = {
         "dxduck_version": [__version__],
-        "seed": seed,
+        "seed": inference.seed,
         "level": inference.level,
         "cluster": cluster,
         "warnings": " ".join(notices.validation_notices(study)) or None,

@@ -2,7 +2,7 @@
 
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.db.database import Database
-from dxduck.read.options import AttributeOptions
+from dxduck.options.preparing import AttributeOptions
 from dxduck.read.table import Origin
 from dxduck.store import provenance
 from dxduck.store.refresh import drop_unnamed_cases
@@ -11,7 +11,7 @@ from dxduck.store.refresh import drop_unnamed_cases
 def store_cases(database: Database, origin: Origin, options: AttributeOptions) -> None:
     """Add the staged attributes; a file loaded again replaces its earlier rows."""
     file_id = provenance.add_or_replace(
-        database, origin, "cases", options.attribute, options.replace
+        database, origin, "cases", options["attribute"], options["replace"]
     )
     provenance.check_case_order(database, origin)
     [(n_cases, n_new, n_before, attributes)] = database.run("cases.staged_counts")

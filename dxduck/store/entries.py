@@ -6,7 +6,8 @@ from typing import Any
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.database import Database
-from dxduck.read.options import LoadOptions
+from dxduck.options.checking import changed
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.staging import StagedFile
 from dxduck.store import provenance, sources
 
@@ -18,8 +19,8 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
         raise DxduckError(
             f"--source-column gives {len(staged):,} sources; the limit is {limits.SOURCES:,}."
         )
-    if options.layout != "long":
-        _refuse_disagreeing_rows(database, names, options.layout)
+    if options["layout"] != "long":
+        _refuse_disagreeing_rows(database, names, options["layout"])
 
     known = sources.all_sources(database)
     implied = {file.implied_reference for file in files}
@@ -30,7 +31,7 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
     if replaced:
         database.run("sources.drop_orphans")
 
-    settings = options.model_dump(exclude_defaults=True)
+    settings = changed(LoadOptions, options)
     file_ids = []
     for file in files:
         provenance.check_case_order(database, file.origin)
@@ -48,14 +49,14 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
             _set_usual_output(database, each, options)
     database.run("load.drop_staged")
     sources.check_members(database)
-    if options.replace:
+    if options["replace"]:
         sources.drop_orphans(database)
 
 
 def _clear(database: Database, old: Any, options: LoadOptions) -> None:
     if old.layout in ("combined", "judge"):
         raise DxduckError(f"{quoted(old.source)} is derived from other sources. Use another name.")
-    if not options.replace:
+    if not options["replace"]:
         raise DxduckError(
             f"The study has a source {quoted(old.source)}. "
             "Add --replace to load over it, or name another with --source."
@@ -68,14 +69,14 @@ def _clear(database: Database, old: Any, options: LoadOptions) -> None:
 def _save(
     database: Database, staged: Any, old: Any, files: Sequence[StagedFile], options: LoadOptions
 ) -> int:
-    role = options.role or (old.role if old and options.layout != "hit-rank" else "test")
-    absent = options.absent or (
-        old.absent if old and old.role == role else sources.default_absent(role, options.layout)
+    role = options["role"] or (old.role if old and options["layout"] != "hit-rank" else "test")
+    absent = options["absent"] or (
+        old.absent if old and old.role == role else sources.default_absent(role, options["layout"])
     )
     # A source that lists nothing still has the columns, and its misses still count.
     has_ranks = staged.n_ranks > 0 if staged.n_entries else files[0].has_ranks
     has_scores = staged.n_scores > 0 if staged.n_entries else files[0].has_scores
-    if options.lower_is_better and not has_scores:
+    if options["lower_is_better"] and not has_scores:
         raise DxduckError(f"--lower-is-better needs scores, and {quoted(staged.source)} has none.")
     source_id = sources.save(
         database,
@@ -83,10 +84,10 @@ def _save(
         old.source_id if old else None,
         role=role,
         absent=absent,
-        layout=options.layout,
+        layout=options["layout"],
         has_ranks=has_ranks,
         has_scores=has_scores,
-        is_lower_better=options.lower_is_better,
+        is_lower_better=options["lower_is_better"],
     )
     for file in files[1:]:
         if sorted(file.columns) != sorted(files[0].columns):
@@ -95,7 +96,7 @@ def _save(
                 "Give them the same ones, or load them as two sources."
             )
     sources.set_scope(database, source_id, "columns", files[0].columns)
-    sources.set_scope(database, source_id, "only", options.only)
+    sources.set_scope(database, source_id, "only", options["only"] or ())
     log.info(
         "%s: %s, %s, %s%s.",
         quoted(staged.source),
@@ -119,7 +120,7 @@ def _save_implied(
     database: Database, staged: Any, old: Any, files: Sequence[StagedFile], options: LoadOptions
 ) -> int:
     """Save the reference that a binary or hit-rank file implies, or join the one there is."""
-    layout = "judge" if options.layout == "hit-rank" else "binary"
+    layout = "judge" if options["layout"] == "hit-rank" else "binary"
     name = quoted(staged.source)
     if staged.n_blank:
         log.warning("%s is blank in %s, left unscored.", name, counted(staged.n_blank, "case"))
@@ -133,7 +134,7 @@ def _save_implied(
         if not conflicts:
             database.run("load.reuse_labels", id=old.source_id, source=staged.source)
             return int(old.source_id)
-        if not options.replace:
+        if not options["replace"]:
             row, case = conflicts[0]
             raise DxduckError(
                 f"{files[0].origin.name}, row {row}: the label of case {quoted(case)} differs "
@@ -158,12 +159,12 @@ def _save_implied(
 
 
 def _set_usual_output(database: Database, staged: Any, options: LoadOptions) -> None:
-    threshold = options.threshold
-    if threshold is None and options.top is None:
-        if options.layout not in ("scores", "binary") or not staged.n_scores:
+    threshold = options["threshold"]
+    if threshold is None and options["top"] is None:
+        if options["layout"] not in ("scores", "binary") or not staged.n_scores:
             return
         lowest, highest = staged.lowest, staged.highest
-        if options.lower_is_better:
+        if options["lower_is_better"]:
             lowest, highest = -highest, -lowest
         if lowest < 0 or highest > 1:
             log.warning(
@@ -174,7 +175,7 @@ def _set_usual_output(database: Database, staged: Any, options: LoadOptions) -> 
             return
         threshold = 0.5
         log.warning("%s is cut off at 0.5; `dxduck cutoff` changes that.", quoted(staged.source))
-    sources.set_cutoff(database, staged.source, threshold, options.top, None)
+    sources.set_cutoff(database, staged.source, threshold, options["top"], None)
 
 
 def _refuse_partial(database: Database, staged: Any, files: Sequence[str]) -> None:

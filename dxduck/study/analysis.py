@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack, cast
 
 import pandas as pd
 
@@ -22,9 +22,23 @@ from dxduck.analysis.selection import (
 )
 from dxduck.common.messages import DxduckError, log, quoted, require_choice
 from dxduck.db.engine import Engine
+from dxduck.options.analysing import (
+    CompareOptions,
+    CurveOptions,
+    DiagnosesOptions,
+    DiffOptions,
+    Estimating,
+    OnCurveOptions,
+    QueryTestOptions,
+    SummaryOptions,
+    ThresholdOptions,
+)
+from dxduck.options.checking import checked, picked
+from dxduck.options.shared import LEVEL, Against, Selecting
 from dxduck.store.sources import find
 
 if TYPE_CHECKING:
+    from dxduck.analysis.compare import Question
     from dxduck.analysis.intervals import Intervals
 
 
@@ -44,162 +58,80 @@ class Analysis(ABC):
         with self.reading() as engine:
             return engine.ask(query)
 
-    def summary(
-        self,
-        *,
-        source: Names = None,
-        reference: str | None = None,
-        ci: bool = False,
-        level: float = 0.95,
-        cluster: str | None = None,
-        seed: int = 0,
-        resamples: int = 2000,
-        by: str | None = None,
-        bins: Sequence[float] = (),
-        period: str | None = None,
-    ) -> pd.DataFrame:
+    @checked
+    def summary(self, **options: Unpack[SummaryOptions]) -> pd.DataFrame:
         """Return a row per source and reference: the views summary and auc."""
-        intervals = _intervals(ci, level, cluster, seed, resamples)
-        with self._selected(source, reference) as selection:
-            rows = tables.by_group(
-                selection, lambda part: tables.summary(part, intervals), by, bins, period
-            )
+        intervals = _intervals(options)
+        with self._selected(options) as selection:
+            rows = tables.by_group(selection, lambda part: tables.summary(part, intervals), options)
             notes = notices.comparability_notices(selection.engine, selection.pairs)
         for note in [*notes, *notices.imbalance_notices(rows[rows["n_diagnoses"] == 1])]:
             log.warning("%s", note)
         return rows
 
-    def diagnoses(
-        self,
-        *,
-        source: Names = None,
-        reference: str | None = None,
-        diagnosis: Names = None,
-        zero_division: float | None = None,
-        test: str | None = None,
-        ci: bool = False,
-        level: float = 0.95,
-        cluster: str | None = None,
-        seed: int = 0,
-        resamples: int = 2000,
-        by: str | None = None,
-        bins: Sequence[float] = (),
-        period: str | None = None,
-    ) -> pd.DataFrame:
-        """Return a row per diagnosis: the views diagnosis_metrics and diagnosis_auc."""
-        if test and cluster:
-            raise DxduckError(f"{test} cannot honour --cluster; `--ci` and `compare` can.")
-        intervals = _intervals(ci, level, cluster, seed, resamples)
-        with self._selected(source, reference) as selection:
+    @checked
+    def diagnoses(self, **options: Unpack[DiagnosesOptions]) -> pd.DataFrame:
+        """Return a row per diagnosis: the views diagnosis_metrics, diagnosis_auc and brier."""
+        test, zero_division = options["test"], options["zero_division"]
+        if test and options["cluster"]:
+            raise DxduckError(f"{test} cannot honour --cluster; --ci and `dxduck compare` can.")
+        intervals = _intervals(options)
+        with self._selected(options) as selection:
             if not any(pair.has_lists for pair in selection.pairs):
                 raise DxduckError("A judge's ranks name no diagnoses. Use `summary` or `curve`.")
-            names = tables.diagnosis_names(selection, as_list(diagnosis))
+            names = tables.diagnosis_names(selection, as_list(options["diagnosis"]))
             rows = tables.by_group(
-                selection, lambda part: tables.diagnoses(part, intervals, names), by, bins, period
+                selection, lambda part: tables.diagnoses(part, intervals, names), options
             )
         rows = tables.with_tests(rows, test) if test else rows
         return rows if zero_division is None else tables.with_zeros(rows, zero_division)
 
-    def curve(
-        self,
-        *,
-        source: Names = None,
-        reference: str | None = None,
-        diagnosis: str | None = None,
-        basis: str | None = None,
-        resolution: float | None = None,
-        ci: bool = False,
-        level: float = 0.95,
-        cluster: str | None = None,
-        seed: int = 0,
-        by: str | None = None,
-        bins: Sequence[float] = (),
-        period: str | None = None,
-    ) -> pd.DataFrame:
+    @checked
+    def curve(self, **options: Unpack[CurveOptions]) -> pd.DataFrame:
         """Return the weighted ROC over scores or ranks, or one diagnosis's ROC."""
-        intervals = _intervals(ci, level, cluster, seed)
-        with self._selected(source, reference) as selection:
-            sweep = tables.curve_basis(selection, basis, diagnosis is not None)
+        intervals, diagnosis = _intervals(options), options["diagnosis"]
+        with self._selected(options) as selection:
+            sweep = tables.curve_basis(selection, options["basis"], diagnosis is not None)
             name = next(iter(tables.diagnosis_names(selection, as_list(diagnosis))), None)
 
             def table(part: Selection) -> pd.DataFrame:
-                return tables.curve(part, intervals, sweep, name, resolution)
+                return tables.curve(part, intervals, sweep, name, options["resolution"])
 
-            return tables.by_group(selection, table, by, bins, period)
+            return tables.by_group(selection, table, options)
 
+    @checked
     def compare(
-        self,
-        a: str | None = None,
-        b: str | None = None,
-        *,
-        all: bool = False,
-        reference: str | None = None,
-        metric: Names = None,
-        diagnosis: Names = None,
-        each_diagnosis: bool = False,
-        method: str | None = None,
-        cluster: str | None = None,
-        alternative: str = "two-sided",
-        level: float = 0.95,
-        seed: int = 0,
-        resamples: int = 2000,
+        self, a: str | None = None, b: str | None = None, **options: Unpack[CompareOptions]
     ) -> pd.DataFrame:
         """Test A against B, or with `all` every two sources; a row per metric."""
-        from dxduck.analysis.compare import Question, compare
-        from dxduck.stats import Inference
+        from dxduck.analysis.compare import compare
 
         names = [name for name in (a, b) if name is not None]
-        if len(names) != (0 if all else 2):
+        if len(names) != (0 if options["all"] else 2):
             raise DxduckError("Name two sources to compare, or give --all and none.")
-        inference = Inference(level, alternative, seed, resamples)
-        question = Question(
-            inference, as_list(metric), as_list(diagnosis), each_diagnosis, method, cluster
-        )
-        with self._paired(names, reference) as (engine, pairs):
+        question = _question(options)
+        with self._paired(names, options) as (engine, pairs):
             return compare(engine, pairs, question)
 
-    def test(
-        self,
-        query: str,
-        *,
-        method: str = "t",
-        cluster: str | None = None,
-        alternative: str = "two-sided",
-        level: float = 0.95,
-        seed: int = 0,
-        resamples: int = 2000,
-    ) -> pd.DataFrame:
+    @checked
+    def test(self, query: str, **options: Unpack[QueryTestOptions]) -> pd.DataFrame:
         """Run a test on a query's columns, as `dxduck.stats.run_test` describes."""
         from dxduck.stats import Inference, columns
 
-        inference = Inference(level, alternative, seed, resamples)
+        inference = picked(Inference, options)
         with self.reading() as engine:
             notices.announce(engine, [])
             rows = engine.ask(query)
-        result = columns.run_test(rows, method, inference, cluster)
+        result = columns.run_test(rows, options["method"], inference, options["cluster"])
         return columns.result_frame([result])
 
-    def on_curve(
-        self,
-        program: str,
-        point: str,
-        *,
-        reference: str | None = None,
-        diagnosis: Names = None,
-        each_diagnosis: bool = False,
-        cluster: str | None = None,
-        alternative: str = "two-sided",
-        level: float = 0.95,
-        seed: int = 0,
-        resamples: int = 2000,
-    ) -> pd.DataFrame:
+    @checked
+    def on_curve(self, program: str, point: str, **options: Unpack[OnCurveOptions]) -> pd.DataFrame:
         """Compare the program's sensitivity at the point's specificity (A) with the point's (B)."""
-        from dxduck.analysis.compare import Question, on_curve
-        from dxduck.stats import Inference
+        from dxduck.analysis.compare import on_curve
 
-        inference = Inference(level, alternative, seed, resamples)
-        question = Question(inference, (), as_list(diagnosis), each_diagnosis, None, cluster)
-        with self._paired([program, point], reference) as (engine, pairs):
+        question = _question(options)
+        with self._paired([program, point], options) as (engine, pairs):
             return on_curve(engine, pairs, question)
 
     def agreement(self, a: str, b: str) -> pd.DataFrame:
@@ -214,74 +146,39 @@ class Analysis(ABC):
             raise DxduckError("Name two different sources that share cases and diagnoses.")
         return rows
 
-    def threshold(
-        self,
-        source: str,
-        *,
-        reference: str | None = None,
-        diagnosis: str | None = None,
-        basis: str | None = None,
-        goal: str | None = None,
-        cost_fn: float | None = None,
-        cost_fp: float | None = None,
-        beta: float | None = None,
-        min_recall: float | None = None,
-        min_precision: float | None = None,
-        min_specificity: float | None = None,
-        lower_bound: bool = False,
-        prevalence: float | None = None,
-        cluster: str | None = None,
-        level: float = 0.95,
-        seed: int = 0,
-        apply: bool = False,
-    ) -> pd.DataFrame:
+    @checked
+    def threshold(self, source: str, **options: Unpack[ThresholdOptions]) -> pd.DataFrame:
         """Return the best thresholds or list lengths, with cross-validated `cv_` estimates."""
         from dxduck.analysis import threshold
         from dxduck.stats import Inference
 
-        floors = {"sensitivity": min_recall, "ppv": min_precision, "specificity": min_specificity}
-        aim = threshold.parse_goal(goal, cost_fn, cost_fp, beta, floors, lower_bound, prevalence)
-        inference = Inference(level, seed=seed)
-        with self._paired([source], reference) as (engine, [pair]):
-            rows = threshold.choose(engine, pair, diagnosis, basis, aim, inference, cluster)
-        if apply:
+        goal, inference = threshold.parse_goal(options), picked(Inference, options)
+        with self._paired([source], options) as (engine, [pair]):
+            rows = threshold.choose(engine, pair, goal, inference, options)
+        if options["apply"]:
             self._apply(source, *threshold.cutoff_of(rows))
             with self.reading() as engine:
                 threshold.warn_if_missed(select(engine, source, pair.reference), rows)
         return rows
 
+    @checked
     def diff(
-        self,
-        old: str,
-        new: str,
-        *,
-        show: str = "metrics",
-        reference: str | None = None,
-        metric: Names = None,
-        diagnosis: Names = None,
-        fail_on: Names = None,
-        margin: float | None = None,
-        cluster: str | None = None,
-        level: float = 0.95,
-        seed: int = 0,
-        resamples: int = 2000,
+        self, old: str, new: str, *, show: str = "metrics", **options: Unpack[DiffOptions]
     ) -> pd.DataFrame:
         """Return the change in each metric with its `gate`, or the diagnoses or cases changed."""
         from dxduck.analysis import diff
-        from dxduck.analysis.compare import Question
-        from dxduck.stats import Inference
 
         require_choice("--show", show, diff.PARTS)
+        fail_on, margin = as_list(options["fail_on"]), options["margin"]
         if fail_on and show != "metrics":
             raise DxduckError("The gate is a column of show='metrics'. Ask for that.")
         if old == new:
             raise DxduckError("Name two different sources: the old version, then the new.")
-        question = Question(Inference(level, seed=seed, resamples=resamples), cluster=cluster)
-        question = replace(question, metrics=as_list(metric), diagnoses=as_list(diagnosis))
-        with self._paired([old, new], reference) as (engine, (before, after)):
+        question = _question(options)
+        with self._paired([old, new], options) as (engine, (before, after)):
             if show != "metrics":
                 return diff.changes(engine, before, after, show, question.diagnoses)
-            return diff.metric_changes(engine, before, after, question, as_list(fail_on), margin)
+            return diff.metric_changes(engine, before, after, question, fail_on, margin)
 
     def _apply(
         self, source: str, threshold: float | None, top: int | None, diagnosis: str | None
@@ -289,30 +186,37 @@ class Analysis(ABC):
         raise DxduckError("Only a study's own file can store a cut-off.")
 
     @contextmanager
-    def _selected(self, source: Names, reference: str | None) -> Iterator[Selection]:
+    def _selected(self, options: Selecting) -> Iterator[Selection]:
         with self.reading() as engine:
-            selection = select(engine, source, reference)
+            selection = select(engine, options["source"], options["reference"])
             notices.announce(engine, selection.pairs)
             yield selection
 
     @contextmanager
     def _paired(
-        self, sources: Sequence[str], reference: str | None
+        self, sources: Sequence[str], options: Against
     ) -> Iterator[tuple[Engine, list[Pair]]]:
         with self.reading() as engine:
-            pairs = against_one_reference(engine, sources, reference)
+            pairs = against_one_reference(engine, sources, options["reference"])
             notices.announce(engine, pairs)
             yield engine, pairs
 
 
-def _intervals(
-    ci: bool, level: float, cluster: str | None, seed: int, resamples: int = 2000
-) -> "Intervals | None":
-    if not ci:
-        if cluster is not None or level != 0.95:
+def _intervals(options: Estimating) -> "Intervals | None":
+    if not options["ci"]:
+        if options["cluster"] is not None or options["level"] != LEVEL:
             raise DxduckError("--cluster and --level change intervals, so they need --ci.")
         return None
     from dxduck.analysis.intervals import Intervals
     from dxduck.stats import Inference
 
-    return Intervals(Inference(level, seed=seed, resamples=resamples), cluster)
+    return Intervals(picked(Inference, options), options["cluster"])
+
+
+def _question(options: OnCurveOptions | DiffOptions) -> "Question":
+    from dxduck.analysis.compare import Question
+    from dxduck.stats import Inference
+
+    question = picked(Question, {**options, "inference": picked(Inference, options)})
+    metrics = as_list(cast(Names, options.get("metric")))
+    return replace(question, metrics=metrics, diagnoses=as_list(options["diagnosis"]))

@@ -7,15 +7,27 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pandas as pd
 
 from dxduck.analysis import inventory
-from dxduck.analysis.selection import Names, as_list
+from dxduck.analysis.selection import as_list
 from dxduck.common.messages import DxduckError, log, quoted, require_choice
 from dxduck.common.output import replacing
 from dxduck.db.database import Database
+from dxduck.options.checking import checked
+from dxduck.options.declaration import FilePath
+from dxduck.options.delivering import ExportOptions, PublishOptions, ReportOptions
+from dxduck.options.preparing import (
+    AttributeOptions,
+    CodeOptions,
+    CombineOptions,
+    CutoffOptions,
+    LoadOptions,
+    SetOptions,
+    ValidateOptions,
+)
 from dxduck.store import sources
 from dxduck.store.file import StudyFile
 from dxduck.study.analysis import Analysis
@@ -24,8 +36,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from dxduck.read.formats import Data
-
-FilePath = str | PathLike[str]
 
 
 class Study(Analysis):
@@ -50,118 +60,91 @@ class Study(Analysis):
     def reading(self) -> AbstractContextManager[Database]:
         return self._file.reading()
 
-    def load(self, *files: "Data | Sequence[Data]", **options: Any) -> pd.DataFrame:
-        """Add sources from files or DataFrames, and return all sources.
-
-        The options are the flags of `dxduck load`, such as layout="matrix" or role="reference".
-        """
-        from dxduck.read.options import LoadOptions
+    @checked
+    def load(self, *files: "Data | Sequence[Data]", **options: Unpack[LoadOptions]) -> pd.DataFrame:
+        """Add sources from files or DataFrames, and return all sources."""
         from dxduck.read.staging import stage_files
         from dxduck.store.entries import store_entries
 
-        settings = LoadOptions.parse(options)
         data: list[Any] = [
             each for file in files for each in (file if isinstance(file, list | tuple) else [file])
         ]
         with self._file.locked(create=True) as database:
-            staged = stage_files(database, data, settings)
+            staged = stage_files(database, data, options)
             with self._file.change(database):
-                store_entries(database, staged, settings)
+                store_entries(database, staged, options)
             sources.warn_of_unseen_only(database)
             return inventory.sources(database)
 
-    def cases(self, file: "Data", **options: Any) -> pd.DataFrame:
+    @checked
+    def cases(self, file: "Data", **options: Unpack[AttributeOptions]) -> pd.DataFrame:
         """Add cases and their attributes, and return the attributes that the study has."""
         from dxduck.read.attributes import stage_attributes
-        from dxduck.read.options import AttributeOptions
         from dxduck.store.cases import store_cases
 
-        settings = AttributeOptions.parse(options)
         with self._file.locked(create=True) as database:
-            origin = stage_attributes(database, file, settings)
+            origin = stage_attributes(database, file, options)
             with self._file.change(database):
-                store_cases(database, origin, settings)
+                store_cases(database, origin, options)
             return database.query("subgroups.attributes")
 
-    def codes(
-        self,
-        file: "Data | None" = None,
-        *,
-        kind: str | None = None,
-        credit: str | None = None,
-        max_steps: int | None = None,
-        replace: bool = False,
-        remove: bool = False,
-        **options: Any,
-    ) -> pd.DataFrame:
+    @checked
+    def codes(self, file: "Data | None" = None, **options: Unpack[CodeOptions]) -> pd.DataFrame:
         """Add or remove a coding file, or set the credit; return the study's coding."""
         from dxduck.read.code_files import KINDS, stage_codes
-        from dxduck.read.options import CodeOptions
         from dxduck.store import codes
 
-        settings = CodeOptions.parse(options)
-        sets_credit = credit is not None or max_steps is not None
+        kind, remove = options["kind"] or "", options["remove"]
+        sets_credit = options["credit"] is not None or options["max_steps"] is not None
         if file is None and not remove and not sets_credit:
-            if kind is not None:
+            if kind:
                 raise DxduckError(f"Name the file of {kind}, or give --remove.")
             with self.reading() as database:
                 return inventory.coding(database)
         if file is not None or remove:
-            require_choice("--kind", kind or "", KINDS)
-        with self._file.locked(create=not remove and file is not None) as database:
-            is_adding = file is not None and not remove
-            origin = stage_codes(database, file, kind, settings) if is_adding else None  # type: ignore[arg-type]
+            require_choice("--kind", kind, KINDS)
+        added = None if remove else file
+        with self._file.locked(create=added is not None) as database:
+            origin = None if added is None else stage_codes(database, added, kind, options)
             with self._file.change(database):
                 if origin:
-                    codes.store_codes(database, origin, str(kind), settings.column, replace)
+                    codes.store_codes(database, origin, kind, options["column"], options["replace"])
                 elif remove:
-                    codes.remove_codes(database, str(kind), None if file is None else str(file))
+                    codes.remove_codes(database, kind, None if file is None else str(file))
                 if sets_credit:
-                    codes.set_credit(database, credit, max_steps)
+                    codes.set_credit(database, options["credit"], options["max_steps"])
             if origin and kind == "parents" and database.value("codes.credit") == "none":
                 log.warning("The hierarchy earns nothing until --credit is set.")
             return inventory.coding(database)
 
-    def cutoff(
-        self,
-        source: str,
-        *,
-        threshold: float | None = None,
-        top: int | None = None,
-        diagnosis: str | None = None,
-        clear: bool = False,
-    ) -> pd.DataFrame:
+    @checked
+    def cutoff(self, source: str, **options: Unpack[CutoffOptions]) -> pd.DataFrame:
         """Set, or clear, the usual output of a source or of one of its diagnoses."""
-        if clear == (threshold is not None or top is not None):
+        threshold, top = options["threshold"], options["top"]
+        if options["clear"] == (threshold is not None or top is not None):
             raise DxduckError("Give --threshold, --top or both; or else --clear.")
         with self._file.changing() as database:
-            sources.set_cutoff(database, source, threshold, top, diagnosis)
+            sources.set_cutoff(database, source, threshold, top, options["diagnosis"])
         return self.sources()
 
-    def set(
-        self, source: str, *, role: str | None = None, absent: str | None = None, only: Names = None
-    ) -> pd.DataFrame:
+    @checked
+    def set(self, source: str, **options: Unpack[SetOptions]) -> pd.DataFrame:
         """Change how a loaded source is read. `only=[]` lifts an earlier `only`."""
+        scope = None if options["only"] is None else as_list(options["only"])
         with self._file.locked() as database:
             with self._file.change(database):
-                scope = None if only is None else as_list(only)
-                sources.set_reading(database, source, role, absent, scope)
+                sources.set_reading(database, source, options["role"], options["absent"], scope)
             sources.warn_of_unseen_only(database)
             return inventory.sources(database)
 
+    @checked
     def combine(
-        self,
-        name: str,
-        *members: str | Sequence[str],
-        rule: str = "union",
-        at_least: int | None = None,
-        role: str = "test",
-        replace: bool = False,
+        self, name: str, *members: str | Sequence[str], **options: Unpack[CombineOptions]
     ) -> pd.DataFrame:
         """Add a source that follows its members: their union, intersection, vote or fusion."""
         names = [each for member in members for each in as_list(member)]
         with self._file.changing() as database:
-            sources.combine(database, name, names, rule, at_least, role, replace)
+            sources.combine(database, name, names, **options)
         return self.sources()
 
     def remove(self, source: str) -> pd.DataFrame:
@@ -169,16 +152,16 @@ class Study(Analysis):
             sources.remove(database, source)
         return self.sources()
 
-    def validate(
-        self, *, suite: FilePath | Sequence[FilePath] = (), draft_aliases: FilePath | None = None
-    ) -> pd.DataFrame:
+    @checked
+    def validate(self, **options: Unpack[ValidateOptions]) -> pd.DataFrame:
         """Run the expectations, store the results, and return the view validation."""
         with self.reading():  # fail before the slow import
             pass
         from dxduck.present.formats import to_csv
         from dxduck.validation import run
 
-        suites = [suite] if isinstance(suite, str | PathLike) else suite
+        suite, draft_aliases = options["suite"], options["draft_aliases"]
+        suites = [suite] if isinstance(suite, PathLike) else suite
         checks = run.all_checks([Path(path) for path in suites])
         with self._file.locked() as database, self._file.transaction(database):
             if draft_aliases is not None:
@@ -189,43 +172,38 @@ class Study(Analysis):
                 log.info("Wrote %s. Check every row before you load it.", draft_aliases)
             return run.validate(database, checks)
 
-    def report(self, output: FilePath, **options: Any) -> Path:
-        """Write the report as .html, .md or .xlsx. The options are those of `dxduck report`."""
-        from dxduck.report.options import ReportOptions
+    @checked
+    def report(self, output: FilePath, **options: Unpack[ReportOptions]) -> Path:
+        """Write the report as .html, .md or .xlsx."""
         from dxduck.report.write import write_report
 
-        write_report(self, Path(output), ReportOptions.parse(options), self.path.stem)
+        write_report(self, Path(output), options, self.path.stem)
         return Path(output)
 
-    def plot(self, kind: str, output: FilePath | None = None, **options: Any) -> "Figure":
+    @checked
+    def plot(
+        self, kind: str, output: FilePath | None = None, **options: Unpack[ReportOptions]
+    ) -> "Figure":
         """Draw one of the report's figures; a notebook shows it, `output` saves it."""
-        from dxduck.report.options import ReportOptions
         from dxduck.report.write import write_plot
 
-        target = None if output is None else Path(output)
-        return write_plot(self, kind, target, ReportOptions.parse(options))
+        return write_plot(self, kind, None if output is None else Path(output), options)
 
-    def publish(
-        self,
-        output: FilePath,
-        *,
-        parquet: bool = False,
-        cases: bool = True,
-        cluster: str | None = None,
-        seed: int = 0,
-    ) -> pd.DataFrame:
+    @checked
+    def publish(self, output: FilePath, **options: Unpack[PublishOptions]) -> pd.DataFrame:
         """Write a snapshot for BI tools, and return its tables with their sizes."""
         from dxduck.share.publish import publish
 
         with self.reading() as database:
-            return publish(database, Path(output), parquet, cases, cluster, seed)
+            return publish(database, Path(output), options)
 
-    def export(self, folder: FilePath, *, dialect: str, schema_only: bool = False) -> pd.DataFrame:
+    @checked
+    def export(self, folder: FilePath, **options: Unpack[ExportOptions]) -> pd.DataFrame:
         """Write the tables and views for PostgreSQL or Spark, and return the files written."""
         from dxduck.share.export import export
 
         with self.reading() as database:
-            return export(database, Path(folder), dialect, schema_only)
+            return export(database, Path(folder), **options)
 
     def _apply(
         self, source: str, threshold: float | None, top: int | None, diagnosis: str | None

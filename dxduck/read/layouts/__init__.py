@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts import binary, grid, hit_rank, listed, long, wide
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.options import LoadOptions
 from dxduck.read.table import Table
 
 LAYOUTS: dict[str, Callable[[Table, LoadOptions], Plan]] = {

@@ -4,24 +4,25 @@ from collections.abc import Sequence
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, listed, log, quoted
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.options import LoadOptions
 from dxduck.read.table import BadCellError, Column, Table
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
-    label = table.require("label", options.label)
-    count = table.named(options.count, "count") if options.count else None
-    found = [table.find("score", header) for header in options.score or [None]]
+    label = table.require("label", options["label"])
+    count = table.named(options["count"], "count") if options["count"] else None
+    headers: Sequence[str | None] = options["score"]
+    found = [table.find("score", header) for header in headers or [None]]
     scores = list(dict.fromkeys(column for column in found if column))
-    if options.source and len(scores) > 1:
+    if options["source"] and len(scores) > 1:
         raise DxduckError("--source names one source; with several, each is named by its column.")
-    is_one_named = len(scores) == 1 and bool(options.source or options.source_column)
-    if label in scores or options.source == label.header:
+    is_one_named = len(scores) == 1 and bool(options["source"] or options["source_column"])
+    if label in scores or options["source"] == label.header:
         raise DxduckError(f"{quoted(label.header)} is the label, and cannot also name a source.")
 
     def stage() -> None:
-        positive = _positive_labels(table, label, options.positive)
+        positive = _positive_labels(table, label, options["positive"])
         if count:
             table.check([count], "is_count", "a whole number from 0", "Correct it.")
             [(total,)] = table.run("layouts.total_count", {"count": str(count)})
@@ -42,7 +43,7 @@ def plan(table: Table, options: LoadOptions) -> Plan:
                 rows | {"score": str(score)},
                 diagnosis=label.header,
                 name=None if is_one_named else score.header,
-                is_prefixed=bool(options.source_column),
+                is_prefixed=bool(options["source_column"]),
             )
 
     return Plan(stage, has_scores=True, columns=[label.header], implied_reference=label.header)

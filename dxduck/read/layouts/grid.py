@@ -1,14 +1,14 @@
 """A row per case, and a column per diagnosis: `matrix` and `scores`."""
 
 from dxduck.common.messages import DxduckError, quoted
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.options import LoadOptions
 from dxduck.read.table import Column, MissingColumnError, Table, sql_list
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
-    is_scored = options.layout == "scores"
-    named = [table.named(header, "diagnoses") for header in options.diagnosis]
+    is_scored = options["layout"] == "scores"
+    named = [table.named(header, "diagnoses") for header in options["diagnosis"]]
     columns = named or [table.use(column, "diagnoses") for column in table.unused()]
     if not columns:
         raise MissingColumnError(f"{table.name} has no column for any diagnosis.")
@@ -29,11 +29,13 @@ def plan(table: Table, options: LoadOptions) -> Plan:
             table.check_numbers(columns, remedy)
         else:
             table.check(columns, "is_flag", expected, remedy)
-        if options.blank != "no":
+        if options["blank"] != "no":
             table.check(columns, "is_filled", expected, remedy)
-        table.run(f"layouts.{options.layout}", {"cells": sql_list(columns)}, headers=headers)
+        table.run(f"layouts.{options['layout']}", {"cells": sql_list(columns)}, headers=headers)
 
-    return Plan(stage, has_scores=is_scored, blank_is_case=options.blank == "no", columns=headers)
+    return Plan(
+        stage, has_scores=is_scored, blank_is_case=options["blank"] == "no", columns=headers
+    )
 
 
 def _refuse_headless(table: Table) -> None:

@@ -1,16 +1,16 @@
 """A row per case, with only the rank at which a judge found the answer."""
 
 from dxduck.common.messages import DxduckError, quoted
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.options import LoadOptions
 from dxduck.read.table import Table
 
 JUDGE = "judge"
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
-    rank = table.require("rank", options.rank)
-    if options.source == JUDGE:
+    rank = table.require("rank", options["rank"])
+    if options["source"] == JUDGE:
         raise DxduckError(f"{quoted(JUDGE)} names a hit-rank file's reference. Use another name.")
 
     def stage() -> None:

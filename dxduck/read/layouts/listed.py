@@ -5,18 +5,18 @@ from itertools import islice
 import pandas as pd
 
 from dxduck.common.messages import DxduckError, listed, log, quoted
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import Plan
 from dxduck.read.list_cells import parse_list, separators_in
-from dxduck.read.options import LoadOptions
 from dxduck.read.table import Table
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
-    diagnosis = table.require("diagnosis", next(iter(options.diagnosis), None))
+    diagnosis = table.require("diagnosis", next(iter(options["diagnosis"]), None))
 
     def stage() -> None:
         cells = table.run("layouts.distinct_cells", {"cell": str(diagnosis)})
-        separator = _separator(table, [cell for _, cell in cells], options.separator)
+        separator = _separator(table, [cell for _, cell in cells], options["separator"])
         table.run("layouts.start_items")
         remaining = iter(cells)
         while batch := list(islice(remaining, 50_000)):

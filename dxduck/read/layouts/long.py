@@ -4,17 +4,17 @@ import re
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, log, quoted
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.list_cells import is_bracketed
-from dxduck.read.options import LoadOptions
 from dxduck.read.table import Column, Table, sql_cell
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
-    verdict = table.named(options.verdict, "verdict") if options.verdict else None
-    diagnosis = table.require("diagnosis", next(iter(options.diagnosis), None))
-    score = table.find("score", next(iter(options.score), None))
-    rank = None if options.rank_by_order else table.find("rank", options.rank)
+    verdict = table.named(options["verdict"], "verdict") if options["verdict"] else None
+    diagnosis = table.require("diagnosis", next(iter(options["diagnosis"]), None))
+    score = table.find("score", next(iter(options["score"]), None))
+    rank = None if options["rank_by_order"] else table.find("rank", options["rank"])
 
     def stage() -> None:
         _refuse_lists(table, diagnosis)
@@ -27,10 +27,10 @@ def plan(table: Table, options: LoadOptions) -> Plan:
             table.check([verdict], "is_flag", "yes or no", NUMBER_REMEDY)
         if score:
             table.check_numbers([score], "Correct it, or ignore scores with --score none.")
-        name = "layouts.long_by_order" if options.rank_by_order else "layouts.long"
+        name = "layouts.long_by_order" if options["rank_by_order"] else "layouts.long"
         table.run(name, _long_slots(diagnosis, rank, score, verdict))
 
-    return Plan(stage, has_ranks=bool(rank) or options.rank_by_order, has_scores=bool(score))
+    return Plan(stage, has_ranks=bool(rank) or options["rank_by_order"], has_scores=bool(score))
 
 
 def _long_slots(*columns: Column | None) -> dict[str, str]:

@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from dxduck.common.messages import DxduckError, listed, log
+from dxduck.options.preparing import LoadOptions
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.options import LoadOptions
 from dxduck.read.table import Column, MissingColumnError, Table, sql_list
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
-    scores = _ranked_columns(table, "score", options.score)
-    diagnoses = _ranked_columns(table, "diagnosis", options.diagnosis)
+    scores = _ranked_columns(table, "score", options["score"])
+    diagnoses = _ranked_columns(table, "diagnosis", options["diagnosis"])
     if not diagnoses:
         raise MissingColumnError(
             f"{table.name} has no run of columns like dx1, dx2; its columns are {table.headers()}. "

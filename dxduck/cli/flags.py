@@ -1,0 +1,21 @@
+"""A declared option as a flag of the command line."""
+
+from inspect import Parameter
+from typing import Annotated, Any
+
+import typer
+
+from dxduck.options.declaration import Declared
+
+
+def flag(each: Declared) -> Parameter:
+    kind: Any = each.kind
+    default = each.option.default
+    if each.item_kind:  # numbers come in one flag, with commas between them
+        kind, default = str if each.item_kind is float else list[str], None
+    # A switch that is off by default needs no --no- form.
+    names = [each.flag] if default is False else []
+    option = typer.Option(*names, help=each.option.help, metavar=each.option.metavar)
+    return Parameter(
+        each.name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )

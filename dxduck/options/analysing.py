@@ -1,0 +1,106 @@
+"""The options of the commands that print metrics, test a difference or make a decision."""
+
+from typing import Annotated, Literal, TypedDict
+
+from dxduck.options.declaration import Names, Option
+from dxduck.options.shared import (
+    Against,
+    Banding,
+    Clustering,
+    Confidence,
+    OneDiagnosis,
+    Resamples,
+    Resampling,
+    Selecting,
+)
+
+Diagnoses = Annotated[Names, Option("This diagnosis; repeatable.")]
+EachDiagnosis = Annotated[bool, Option("A row for every diagnosis.", False)]
+Metrics = Annotated[Names, Option("Such as sensitivity, top3 or auc; repeatable.")]
+Basis = Annotated[
+    Literal["score", "rank"] | None, Option("Walk down scores (if there are any) or ranks.")
+]
+Alternative = Annotated[
+    Literal["two-sided", "greater", "less"], Option("greater: is A above B?", "two-sided")
+]
+
+
+class Grouping(Banding, total=False):
+    by: Annotated[str | None, Option("Split the cases by this attribute.")]
+
+
+class Estimating(Resampling, total=False):
+    ci: Annotated[bool, Option("Add confidence intervals.", False)]
+
+
+class SummaryOptions(Selecting, Estimating, Grouping):
+    pass
+
+
+class DiagnosesOptions(Selecting, Estimating, Grouping, total=False):
+    diagnosis: Diagnoses
+    zero_division: Annotated[float | None, Option("Print undefined rates as this.")]
+    test: Annotated[
+        Literal["chi2", "fisher"] | None, Option("Test each diagnosis's two-by-two table.")
+    ]
+
+
+class CurveOptions(Selecting, Estimating, Grouping, total=False):
+    diagnosis: OneDiagnosis
+    basis: Basis
+    resolution: Annotated[
+        float | None, Option("Keep one point per square of this side, such as 0.01.")
+    ]
+
+
+class OnCurveOptions(Against, Resampling, total=False):
+    diagnosis: Diagnoses
+    each_diagnosis: EachDiagnosis
+    alternative: Alternative
+
+
+class CompareOptions(OnCurveOptions, total=False):
+    all: Annotated[bool, Option("Every two test sources.", False)]
+    metric: Metrics
+    method: Annotated[
+        str | None, Option("By default the best for each metric; an unknown one lists the others.")
+    ]
+
+
+class QueryTestOptions(Confidence, total=False):
+    method: Annotated[str, Option("As above.", "t")]
+    cluster: Annotated[str | None, Option("A further column that holds clusters.")]
+    alternative: Alternative
+    resamples: Resamples
+
+
+class GoalOptions(TypedDict, total=False):
+    goal: Annotated[
+        Literal["f1", "fbeta", "youden", "cost"] | None,
+        Option("By default what the other flags imply, else f1."),
+    ]
+    cost_fn: Annotated[float | None, Option("The cost of a missed case.")]
+    cost_fp: Annotated[float | None, Option("The cost of a false alarm.")]
+    beta: Annotated[float | None, Option("How much more recall counts than precision.")]
+    min_recall: Annotated[float | None, Option("A floor on recall (sensitivity).")]
+    min_precision: Annotated[float | None, Option("A floor on precision (PPV).")]
+    min_specificity: Annotated[float | None, Option("A floor on specificity.")]
+    lower_bound: Annotated[
+        bool, Option("The rate's lower confidence bound must meet the floor.", False)
+    ]
+    prevalence: Annotated[
+        float | None, Option("Restate PPV, NPV, F1 and cost for this prevalence.")
+    ]
+
+
+class ThresholdOptions(Against, GoalOptions, Clustering, total=False):
+    diagnosis: OneDiagnosis
+    basis: Basis
+    apply: Annotated[bool, Option("Store the cut-off; of tied ones, the most sensitive.", False)]
+
+
+class DiffOptions(Against, Resampling, total=False):
+    metric: Metrics
+    diagnosis: Diagnoses
+    fail_on: Annotated[Names, Option("Exit 1 if this metric is clearly worse; repeatable.")]
+    margin: Annotated[float | None, Option("Exit 1 unless it is clearly worse by less than this.")]

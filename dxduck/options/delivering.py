@@ -1,0 +1,37 @@
+"""The options of the commands that hand a study on."""
+
+from typing import Annotated, Literal, TypedDict
+
+from dxduck.options.declaration import REQUIRED, Option, Texts
+from dxduck.options.shared import (
+    Banding,
+    OneDiagnosis,
+    Resampling,
+    Selecting,
+)
+
+
+class ReportOptions(Selecting, Resampling, Banding, total=False):
+    """Those of `report` and of `plot`, which draws one of the report's figures."""
+
+    by: Annotated[Texts, Option("Subgroups; repeatable. By default those with few values.", ())]
+    cost_fn: Annotated[float, Option("The cost of a missed case, in the cost figure.", 1)]
+    cost_fp: Annotated[float, Option("The cost of a false alarm, in the cost figure.", 1)]
+    diagnosis: OneDiagnosis
+    title: Annotated[str | None, Option("By default the study's name.")]
+    diff: Annotated[
+        tuple[str, str] | None, Option("Add what changed between two.", metavar="OLD NEW")
+    ]
+    case_ids: Annotated[bool, Option("Name cases in the report.", False)]
+
+
+class PublishOptions(Resampling, total=False):
+    parquet: Annotated[bool, Option("Write a folder of Parquet files.", False)]
+    cases: Annotated[bool, Option("--no-cases leaves out everything at case level.", True)]
+
+
+class ExportOptions(TypedDict, total=False):
+    dialect: Annotated[Literal["postgres", "spark"], Option("The engine.", REQUIRED)]
+    schema_only: Annotated[
+        bool, Option("Empty input tables, and the SQL from them to metrics.", False)
+    ]

@@ -1,0 +1,116 @@
+"""The options of the commands that put a study together."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Annotated, Literal, TypedDict
+
+from dxduck.options.declaration import FilePath, Names, Option, Texts
+from dxduck.options.shared import OneDiagnosis
+
+Layout = Literal["long", "wide", "list", "matrix", "scores", "binary", "hit-rank"]
+Role = Literal["test", "reference"]
+Replace = Annotated[bool, Option("Replace a source of this name.", False)]
+
+
+class FileOptions(TypedDict, total=False):
+    na: Annotated[Texts, Option("Text that means blank; repeatable.", ())]
+    where: Annotated[str | None, Option("Keep only these rows, such as \"site = 'A'\".")]
+    sheet: Annotated[str | None, Option("The sheet of a workbook that has several.")]
+    encoding: Annotated[str | None, Option("If not UTF-8, UTF-16 or Windows-1252.")]
+    decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark, where unclear.")]
+
+
+class CaseColumns(TypedDict, total=False):
+    case: Annotated[str | None, Option("The column of case ids.")]
+    case_by_order: Annotated[bool, Option("Number the cases by row.", False)]
+    ignore: Annotated[Texts, Option("A column to leave out; repeatable.", ())]
+
+
+class EntryColumns(TypedDict, total=False):
+    layout: Annotated[Layout, Option("The shape of the table, as above.", "long")]
+    diagnosis: Annotated[Texts, Option("The column; repeatable for wide, matrix and scores.", ())]
+    rank: Annotated[str | None, Option("The column of ranks, or none.")]
+    rank_by_order: Annotated[bool, Option("Rank by row order.", False)]
+    score: Annotated[Texts, Option("The column of scores, or none; repeatable for binary.", ())]
+    lower_is_better: Annotated[bool, Option("A lower score means more likely.", False)]
+    verdict: Annotated[str | None, Option("A judge's right/wrong column.")]
+    label: Annotated[str | None, Option("binary: the column of the truth.")]
+    positive: Annotated[Texts, Option("binary: a positive label.", ())]
+    count: Annotated[str | None, Option("binary: a column that repeats rows.")]
+    separator: Annotated[str | None, Option("list: what parts the names, or none.")]
+    blank: Annotated[
+        Literal["refuse", "no"], Option("matrix, scores: no reads a blank as not listed.", "refuse")
+    ]
+
+
+class Naming(TypedDict, total=False):
+    source: Annotated[str | None, Option("Its name; by default the file's.")]
+    source_column: Annotated[Texts, Option("A column that names sources; repeatable.", ())]
+    replace: Replace
+
+
+class SetOptions(TypedDict, total=False):
+    role: Annotated[Role | None, Option("A new source is a test source.")]
+    absent: Annotated[
+        Literal["empty", "skip"] | None,
+        Option("A case it does not name: a miss (lists), or left out (references, binary)."),
+    ]
+    only: Annotated[Names, Option("It assesses only this diagnosis; repeatable.")]
+
+
+class Cut(TypedDict, total=False):
+    threshold: Annotated[float | None, Option("The usual output needs at least this score.")]
+    top: Annotated[int | None, Option("The usual output needs at most this rank.")]
+
+
+class LoadOptions(Naming, EntryColumns, CaseColumns, SetOptions, Cut, FileOptions):
+    pass
+
+
+class AttributeOptions(CaseColumns, FileOptions, total=False):
+    attribute: Annotated[Texts, Option("Only this column; repeatable.", ())]
+    dates: Annotated[Literal["day-first", "month-first"] | None, Option("How to read 01/02/2024.")]
+    replace: Annotated[bool, Option("Drop all earlier attributes.", False)]
+
+
+class Coding(TypedDict, total=False):
+    kind: Annotated[
+        Literal["vocabulary", "aliases", "parents", "verdicts"] | None,
+        Option("What the file holds."),
+    ]
+    column: Annotated[Texts, Option("ROLE=HEADER; repeatable.", ())]
+    credit: Annotated[
+        Literal["none", "ancestor", "descendant", "both"] | None,
+        Option("A listed code so related to a reference code is a match."),
+    ]
+    max_steps: Annotated[int | None, Option("How far credit reaches.")]
+    replace: Annotated[bool, Option("Drop this kind's earlier files.", False)]
+    remove: Annotated[bool, Option("Remove this kind, or this file.", False)]
+
+
+class CodeOptions(Coding, FileOptions):
+    pass
+
+
+class CutoffOptions(Cut, total=False):
+    diagnosis: OneDiagnosis
+    clear: Annotated[bool, Option("Go back to the whole list.", False)]
+
+
+class CombineOptions(TypedDict, total=False):
+    rule: Annotated[
+        Literal["union", "intersection", "vote", "fusion"],
+        Option("fusion ranks the whole lists; the others combine the usual outputs.", "union"),
+    ]
+    at_least: Annotated[int | None, Option("Votes needed; by default a majority.")]
+    role: Annotated[Role, Option("A reference made of others is a panel.", "test")]
+    replace: Replace
+
+
+class ValidateOptions(TypedDict, total=False):
+    suite: Annotated[
+        Sequence[FilePath] | PathLike[str], Option("Your own suite, as JSON; repeatable.", ())
+    ]
+    draft_aliases: Annotated[
+        FilePath | None, Option("Write suggested aliases for unknown codes to this CSV file.")
+    ]
