@@ -1,0 +1,1 @@
+"""What each release did, and the tools that record it. See docs/development.md."""
