@@ -1,4 +1,4 @@
--- Fraser's per-case measures, and the reciprocal rank.
+-- Fraser's per-case measures, the reciprocal rank, and the NDCG of the whole list.
 -- Grain: one row per pair and case.
 create view dx_store.case_scores as
 with known as (
@@ -14,9 +14,11 @@ with known as (
         counts.n_reference > 0 as has_reference,
         counts.n_primary > 0 as has_primary,
         counts.first_match_rank,
-        counts.primary_match_rank
+        counts.primary_match_rank,
+        coalesce(counts.gain, 0) / ideals.ideal as ndcg
     from dx_store.case_counts as counts
     inner join dx_store.pairs as pairs on counts.pair_id = pairs.pair_id
+    left join dx_store.ideal_gains as ideals on counts.n_reference = ideals.n
 )
 
 select
@@ -39,7 +41,8 @@ select
     primary_match_rank as primary_match_rank,
     case
         when has_ranks and has_reference then coalesce(cast(1 as double) / first_match_rank, 0)
-    end as reciprocal_rank
+    end as reciprocal_rank,
+    case when has_ranks then ndcg end as ndcg
 from known;
 
 comment on view dx_store.case_scores is 'Private: the measures of each pair and case.';

@@ -1,4 +1,4 @@
--- Each diagnosis's two-by-two table at the usual output; null where there is none.
+-- Each diagnosis's counts at the usual output; null where there is none.
 -- Grain: one row per pair and diagnosis that either side lists.
 create view dx_store.diagnosis_counts as
 with counts as (
@@ -18,17 +18,13 @@ select
     counts.diagnosis_id as diagnosis_id,
     pairs.source as source,
     pairs.reference as reference,
+    pairs.has_scores as has_scores,
     pairs.n_cases as n_cases,
     counts.n_judged as n_judged,
     counts.n_reference as n_reference,
     pairs.n_cases - counts.n_reference as n_negative,
     case when pairs.has_usual then counts.n_test end as n_test,
-    case when pairs.has_usual then counts.tp end as tp,
-    case when pairs.has_usual then counts.n_test - counts.tp end as fp,
-    case when pairs.has_usual then counts.n_reference - counts.tp end as fn,
-    case
-        when pairs.has_usual then pairs.n_cases - counts.n_test - counts.n_reference + counts.tp
-    end as tn
+    case when pairs.has_usual then counts.tp end as tp
 from counts
 inner join dx_store.pairs as pairs on counts.pair_id = pairs.pair_id
 where pairs.has_lists;

@@ -1,11 +1,24 @@
--- The rates of each diagnosis's two-by-two table.
--- Grain: one row per pair and diagnosis.
+-- The two-by-two table, and its rates; null where a pair has no usual output.
+-- Grain: one row per pair, slice and diagnosis.
 create view dx_store.diagnosis_rates as
+with cells as (
+    select
+        counts.*,
+        n_cases - n_reference as n_negative,
+        n_test - tp as fp,
+        n_reference - tp as fn,
+        n_cases - n_test - n_reference + tp as tn
+    from dx_store.slice_counts as counts
+)
+
 select
-    pair_id as pair_id,
-    diagnosis_id as diagnosis_id,
     source as source,
     reference as reference,
+    slice as slice,
+    attribute as attribute,
+    value as value,
+    threshold as threshold,
+    diagnosis_id as diagnosis_id,
     n_cases as n_cases,
     n_test as n_test,
     n_reference as n_reference,
@@ -22,6 +35,6 @@ select
     cast(2 * tp as double) / nullif(2 * tp + fp + fn, 0) as f1,
     cast(n_reference as double) / nullif(n_cases, 0) as prevalence,
     cast(greatest(n_reference, n_negative) as double) / nullif(n_cases, 0) as no_skill_accuracy
-from dx_store.diagnosis_counts;
+from cells;
 
-comment on view dx_store.diagnosis_rates is 'Private: the rates of each pair and diagnosis.';
+comment on view dx_store.diagnosis_rates is 'Private: the rates of each pair, slice and diagnosis.';

@@ -17,26 +17,6 @@ with gains as (
     group by counts.source, counts.reference, counts.n_reference, judged.rank
 ),
 
--- No reference list is longer than the pair has diagnoses, so they can number the positions.
-positions as (
-    select
-        source,
-        reference,
-        row_number() over (partition by source, reference order by diagnosis_id) as n
-    from dx_store.diagnosis_counts
-),
-
-ideals as (
-    select
-        source,
-        reference,
-        n,
-        sum(1 / ln(cast(n as double) + 1)) over (
-            partition by source, reference order by n rows unbounded preceding
-        ) as ideal
-    from positions
-),
-
 -- Every k gets a row for each size of reference, so that the running sum reaches it.
 placed as (
     select source, reference, n_reference, rank as k, gain from gains
@@ -64,13 +44,9 @@ select
     running.source as source,
     running.reference as reference,
     running.k as k,
-    -- A hit-rank source has no diagnoses to number, and one answer per case.
-    fsum(running.gain / coalesce(ideals.ideal, 1 / ln(cast(2 as double)))) as total_ndcg
+    fsum(running.gain / ideals.ideal) as total_ndcg
 from running
-left join ideals
-    on running.source = ideals.source
-    and running.reference = ideals.reference
-    and least(running.k, running.n_reference) = ideals.n
+inner join dx_store.ideal_gains as ideals on least(running.k, running.n_reference) = ideals.n
 group by running.source, running.reference, running.k;
 
 comment on view dx_store.rank_gains is 'Private: the sum over cases of NDCG at each k.';

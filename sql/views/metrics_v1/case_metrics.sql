@@ -13,7 +13,8 @@ select
     scores.first_match_rank as first_match_rank,
     scores.reciprocal_rank as reciprocal_rank,
     scores.relevance_with_empty as relevance_with_empty,
-    scores.primary_match_rank as primary_match_rank
+    scores.primary_match_rank as primary_match_rank,
+    scores.ndcg as ndcg
 from dx_store.case_scores as scores
 inner join dx_store.cases as cases on scores.case_key = cases.case_key;
 
@@ -33,3 +34,5 @@ comment on column metrics_v1.case_metrics.reciprocal_rank is
     '1 / first_match_rank; 0 for a miss, null if the reference is empty or the list unranked.';
 comment on column metrics_v1.case_metrics.primary_match_rank is
     'Rank in the whole list of the best-ranked, or only, reference diagnosis.';
+comment on column metrics_v1.case_metrics.ndcg is
+    'Normalised discounted cumulative gain of the whole list; null where reciprocal_rank is.';

@@ -28,8 +28,8 @@ select
     missed.diagnosis as diagnosis,
     said.diagnosis as said_instead,
     counts.n_cases as n_cases,
-    totals.fn as n_missed,
-    cast(counts.n_cases as double) / totals.fn as share,
+    totals.n_reference - totals.tp as n_missed,
+    cast(counts.n_cases as double) / (totals.n_reference - totals.tp) as share,
     counts.mean_rank as mean_rank
 from counts
 inner join dx_store.diagnosis_counts as totals
@@ -38,7 +38,7 @@ inner join dx_store.diagnosis_counts as totals
     and counts.diagnosis_id = totals.diagnosis_id
 inner join dx_store.diagnoses as missed on counts.diagnosis_id = missed.diagnosis_id
 left join dx_store.diagnoses as said on counts.wrong_id = said.diagnosis_id
-where totals.fn > 0;
+where totals.n_reference > totals.tp;
 
 comment on view metrics_v1.confusions is
     'One row per missed diagnosis and wrong diagnosis that the same cases were given.';

@@ -13,6 +13,7 @@ with pulled as (
         z_squared / nullif(rates.n_cases, 0) as accuracy_pull
     from dx_store.diagnosis_rates as rates
     cross join (select cast(3.841458820694124 as double) as z_squared) as level
+    where rates.slice = 'all'
 ),
 
 bounded as (

@@ -6,20 +6,15 @@ select
     source as source,
     reference as reference,
     diagnosis_group as diagnosis_group,
-    count(*) as n_diagnoses,
-    cast(sum(tp) as bigint) as tp,
-    cast(sum(fp) as bigint) as fp,
-    cast(sum(fn) as bigint) as fn,
-    cast(sum(tp) as double) / nullif(sum(n_reference), 0) as sensitivity,
-    case
-        when sum(n_test) = 0 then 1
-        else fsum(n_test * specificity)
-            / nullif(sum(case when specificity is not null then n_test end), 0)
-    end as specificity,
-    cast(sum(tp) as double) / nullif(sum(n_test), 0) as ppv
-from metrics_v1.diagnosis_metrics
-where diagnosis_group is not null
-group by source, reference, diagnosis_group;
+    n_diagnoses as n_diagnoses,
+    tp as tp,
+    fp as fp,
+    fn as fn,
+    sensitivity as sensitivity,
+    specificity as specificity,
+    ppv as ppv
+from dx_store.pooled_rates
+where slice = 'all' and diagnosis_group is not null;
 
 comment on view metrics_v1.group_metrics is
     'One row per group of the vocabulary: the weighted means of its diagnoses.';

@@ -1,0 +1,50 @@
+-- The means over diagnoses. Sensitivity is weighted by each diagnosis's n_reference, PPV and
+-- specificity by its n_test (Moens and van der Korst); a macro mean weights them alike.
+-- Grain: one row per pair and slice, and with by_group one per group of the vocabulary too.
+create view dx_store.pooled_rates as
+with grouped as (
+    select
+        rates.*,
+        diagnoses.is_cannot_miss,
+        kinds.by_group,
+        case when kinds.by_group then diagnoses.diagnosis_group end as diagnosis_group
+    from dx_store.diagnosis_rates as rates
+    inner join dx_store.diagnoses as diagnoses on rates.diagnosis_id = diagnoses.diagnosis_id
+    cross join (values (false), (true)) as kinds (by_group)
+    where rates.slice <> 'threshold'
+)
+
+select
+    source as source,
+    reference as reference,
+    slice as slice,
+    attribute as attribute,
+    value as value,
+    by_group as by_group,
+    diagnosis_group as diagnosis_group,
+    count(*) as n_diagnoses,
+    count(sensitivity) as n_diagnoses_present,
+    count(ppv) as n_diagnoses_listed,
+    cast(sum(tp) as bigint) as tp,
+    cast(sum(fp) as bigint) as fp,
+    cast(sum(fn) as bigint) as fn,
+    cast(sum(tp) as double) / nullif(sum(n_reference), 0) as sensitivity,
+    case
+        when sum(n_test) = 0 then 1
+        else fsum(n_test * specificity) / nullif(sum(case when n_negative > 0 then n_test end), 0)
+    end as specificity,
+    cast(sum(tp) as double) / nullif(sum(n_test), 0) as ppv,
+    favg(sensitivity) as macro_sensitivity,
+    favg(specificity) as macro_specificity,
+    favg(ppv) as macro_ppv,
+    favg(npv) as macro_npv,
+    favg(accuracy) as macro_accuracy,
+    favg(f1) as macro_f1,
+    favg(no_skill_accuracy) as no_skill_accuracy,
+    cast(sum(case when is_cannot_miss then n_reference else 0 end) as bigint) as n_cannot_miss,
+    cast(sum(case when is_cannot_miss then tp end) as double)
+        / nullif(sum(case when is_cannot_miss then n_reference end), 0) as cannot_miss_sensitivity
+from grouped
+group by source, reference, slice, attribute, value, by_group, diagnosis_group;
+
+comment on view dx_store.pooled_rates is 'Private: the means over the diagnoses of each slice.';
