@@ -9,7 +9,7 @@ from dxduck.version import __version__
 if TYPE_CHECKING:
     from dxduck import stats
     from dxduck.manifest import build, demo
-    from dxduck.share.catalog import dictionary
+    from dxduck.share.catalog import dictionary, measures
     from dxduck.share.engines import connect
     from dxduck.study import Study, open
     from dxduck.study.analysis import Analysis
@@ -23,6 +23,7 @@ __all__ = [
     "connect",
     "demo",
     "dictionary",
+    "measures",
     "open",
     "stats",
 ]
@@ -35,6 +36,7 @@ _MODULES = {
     "connect": "share.engines",
     "demo": "manifest",
     "dictionary": "share.catalog",
+    "measures": "share.catalog",
     "open": "study",
 }
 

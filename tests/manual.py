@@ -1,13 +1,18 @@
-"""Read and run the fenced examples of the README and docs."""
+"""Read and run the fenced examples of the README and docs.
+
+`python tests/manual.py` rewrites the generated pages.
+"""
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GENERATED = {"views.md": "dictionary", "measures.md": "measures"}
 
 
 class Example(NamedTuple):
@@ -46,3 +51,12 @@ def _command(line, cli):
         cli.run(command.removeprefix("dxduck "), status=int(comment.startswith("exits 1")))
     else:
         subprocess.run(command, shell=True, check=True)
+
+
+if __name__ == "__main__":
+    for name, command in GENERATED.items():
+        page = ROOT / "docs" / name
+        introduction = page.read_text("utf-8").partition("\n**")[0]
+        arguments = [sys.executable, "-m", "dxduck", command, "--format", "markdown"]
+        tables = subprocess.check_output(arguments, encoding="utf-8")
+        page.write_text(f"{introduction}\n{tables}", encoding="utf-8")

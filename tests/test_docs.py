@@ -43,8 +43,10 @@ def test_links_lead_somewhere():
                 ]
 
 
-def test_the_reference_of_the_views_is_current(cli):
-    assert text("views.md").endswith(cli.run("dictionary --format markdown").stdout)
+@pytest.mark.parametrize(("page", "command"), manual.GENERATED.items())
+def test_the_generated_pages_are_current(cli, page, command):
+    tables = cli.run(f"{command} --format markdown").stdout
+    assert text(page).endswith(tables), "run python tests/manual.py"
 
 
 def test_every_limit_and_check_is_documented():

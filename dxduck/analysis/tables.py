@@ -12,13 +12,15 @@ from dxduck.analysis.selection import Pair, Selection, find_diagnosis, pair_diag
 from dxduck.common.messages import DxduckError, listed, log
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
+from dxduck.metrics import forms, registry
+from dxduck.metrics.metric import Metric
 from dxduck.options.analysing import Grouping
 
 if TYPE_CHECKING:
     from dxduck.analysis.intervals import Intervals
 
 _KEYS = ["source", "reference"]
-_RATES = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
+_STANDARD_ERRORS = ["se_hanley_mcneil", "se_delong"]
 
 
 def summary(
@@ -27,31 +29,51 @@ def summary(
     rows = selection.rows("tables.summary")
     if has_areas:
         rows = rows.merge(selection.rows("tables.auc"), "left", _KEYS)
-    is_single = rows["n_diagnoses"] == 1
-    if has_areas and is_single.any():
-        # A classifier: the means over its one diagnosis are its plain rates.
-        tn = rows["n_cases"] - rows["tp"] - rows["fp"] - rows["fn"]
-        rates = ("specificity", "npv", "accuracy", "f1", "average_precision")
-        plain = {m: rows[f"macro_{m}"] for m in rates}
-        plain |= {
-            "tn": tn.astype("Int64"),
-            "prevalence": rows["n_with_reference"] / rows["n_cases"],
-            "auc": rows["macro_auc"],
-        }
-        for name, values in plain.items():
-            rows[name] = values.where(is_single, rows.get(name))
+        rows = _with_classifiers_measures(selection, rows)
     return per_pair(selection, rows, intervals.of_summary) if intervals else rows
+
+
+def _with_classifiers_measures(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:
+    """Give a pair with one diagnosis every measure of that diagnosis."""
+    is_single = rows["n_diagnoses"] == 1
+    if not is_single.any():
+        return rows
+    # A mean over one diagnosis is its own value, which saves sorting the scores again.
+    means = {
+        registry.of_one_diagnosis(metric).name: rows[metric.name]
+        for metric in registry.PER_SOURCE
+        if isinstance(metric.form, forms.MacroMean)
+    }
+    others = [metric for metric in registry.PER_DIAGNOSIS if metric.name not in means]
+    singles = replace(selection, sources=list(rows.loc[is_single, "source"].unique()))
+    own = _diagnosis_rows(selection if is_single.all() else singles, others)
+    own = rows[_KEYS].merge(own.drop_duplicates(_KEYS), "left", _KEYS)
+    columns = {name: own[name] for name in ["tn", "prevalence", *(m.name for m in others)]}
+    columns["tn"] = columns["tn"].astype("Int64")
+    return rows.assign(
+        **{name: each.where(is_single, rows.get(name)) for name, each in (means | columns).items()}
+    )
 
 
 def diagnoses(
     selection: Selection, intervals: "Intervals | None", names: Sequence[str] = ()
 ) -> pd.DataFrame:
-    rows = selection.rows("tables.diagnoses")
-    rows = rows.drop(columns=[c for c in rows if str(c).endswith(("_low", "_high"))])
-    rows = rows.merge(selection.rows("tables.diagnosis_auc"), "left", [*_KEYS, "diagnosis"])
+    rows = _diagnosis_rows(selection, registry.PER_DIAGNOSIS)
     if names:
         rows = rows[rows["diagnosis"].isin(names)].reset_index(drop=True)
     return per_pair(selection, rows, intervals.of_diagnoses) if intervals else rows
+
+
+def _diagnosis_rows(selection: Selection, metrics: Sequence[Metric]) -> pd.DataFrame:
+    """Return diagnosis_metrics without its 95% bounds, and these metrics of other views."""
+    rows = selection.rows("tables.diagnoses")
+    rows = rows.drop(columns=[c for c in rows if str(c).endswith(("_low", "_high"))])
+    keys = [*_KEYS, "diagnosis"]
+    wanted = [*keys, *(metric.column for metric in metrics), *_STANDARD_ERRORS]
+    for view in dict.fromkeys(metric.view for metric in metrics if metric.column not in rows):
+        found = selection.fetch(statement("tables.view", view=view))
+        rows = rows.merge(found.filter(items=wanted), "left", keys)
+    return rows
 
 
 def diagnosis_names(selection: Selection, typed: Sequence[str]) -> list[str]:
@@ -67,7 +89,8 @@ def with_zeros(rows: pd.DataFrame, value: float) -> pd.DataFrame:
     if value not in (0, 1):
         raise DxduckError("--zero-division takes 0 or 1.")
     has_usual = rows["tp"].notna()
-    return rows.assign(**{r: rows[r].mask(rows[r].isna() & has_usual, value) for r in _RATES})
+    rates = [each.name for each in registry.PER_DIAGNOSIS if isinstance(each.form, forms.Rate)]
+    return rows.assign(**{r: rows[r].mask(rows[r].isna() & has_usual, value) for r in rates})
 
 
 def with_tests(rows: pd.DataFrame, method: str) -> pd.DataFrame:
@@ -113,10 +136,8 @@ def curve(
 ) -> pd.DataFrame:
     if resolution is not None and not 1e-9 <= resolution <= 1:
         raise DxduckError("--resolution is a fraction of the axes, such as 0.01.")
-    name = (
-        "diagnosis_sweep" if diagnosis else "rank_sweep" if basis == "rank" else "threshold_sweep"
-    )
-    sql = statement(f"tables.{name}")
+    view = "rank_sweep" if basis == "rank" else "threshold_sweep"
+    sql = statement("tables.diagnosis_sweep") if diagnosis else statement("tables.view", view=view)
     if resolution and basis == "score":
         sql = statement("tables.thinned", sweep=sql.rstrip(";"))
     rows = selection.fetch(sql, diagnosis=diagnosis, resolution=resolution)

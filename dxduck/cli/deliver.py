@@ -79,3 +79,11 @@ def dictionary(
     from dxduck.share.catalog import dictionary
 
     show(dictionary(view, lineage=lineage), output_format, blocks.dictionary)
+
+
+@command(DELIVER)
+def measures(output_format: Format = "table") -> None:
+    """List the metrics that --metric takes, with their meanings and tests."""
+    from dxduck.share.catalog import measures
+
+    show(measures(), output_format, blocks.measures)

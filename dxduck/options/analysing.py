@@ -16,7 +16,7 @@ from dxduck.options.shared import (
 
 Diagnoses = Annotated[Names, Option("This diagnosis; repeatable.")]
 EachDiagnosis = Annotated[bool, Option("A row for every diagnosis.", False)]
-Metrics = Annotated[Names, Option("Such as sensitivity, top3 or auc; repeatable.")]
+Metrics = Annotated[Names, Option("Repeatable; `dxduck measures` lists them.")]
 Basis = Annotated[
     Literal["score", "rank"] | None, Option("Walk down scores (if there are any) or ranks.")
 ]
@@ -62,9 +62,7 @@ class OnCurveOptions(Against, Resampling, total=False):
 class CompareOptions(OnCurveOptions, total=False):
     all: Annotated[bool, Option("Every two test sources.", False)]
     metric: Metrics
-    method: Annotated[
-        str | None, Option("By default the best for each metric; an unknown one lists the others.")
-    ]
+    method: Annotated[str | None, Option("By default each metric's first in `dxduck measures`.")]
 
 
 class QueryTestOptions(Confidence, total=False):

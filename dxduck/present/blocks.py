@@ -1,18 +1,25 @@
 """Which columns each result shows to a person, and in how many tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from dxduck.analysis.notices import WEIGHTED_AREA_CAUTION
-from dxduck.present.cells import Block, block, number, plain
+from dxduck.metrics import registry
+from dxduck.metrics.metric import Table
+from dxduck.present.cells import SYNONYMS, Block, block, number, plain
 
 Layout = Callable[[pd.DataFrame], list[Block]]
 FIGURE_4 = ["sensitivity", "comprehensiveness", "specificity", "ppv", "relevance"]
-_RANKS = ["top1", "top3", "top5", "top10", "mrr"]
 _CELLS = ["tp", "fp", "fn", "tn"]
 _TEST = ["statistic", "p_value", "p_adjusted"]
+
+
+def metrics_in(table: Table, first: Sequence[str] = ()) -> list[str]:
+    """Return the metrics that the registry puts in a table, after those named to come first."""
+    return list(dict.fromkeys([*first, *(metric.name for metric in registry.shown_in(table))]))
 
 
 def query(rows: pd.DataFrame) -> list[Block]:
@@ -40,16 +47,16 @@ def _marked(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _lists(rows: pd.DataFrame, against: str) -> list[Block]:
     keys = ["source", "group"]
-    flatters = (
-        rows["relevance"].fillna(-1) - rows["relevance_with_empty"].fillna(-1)
-    ).abs() > 1e-12
-    figure_4 = ["n_cases", *FIGURE_4, *["relevance_with_empty"] * bool(flatters.any())]
-    lists = ["mean_list_length", "n_empty", "n_unscored", "macro_f1", "cannot_miss_sensitivity"]
-    areas = ["auc", "observed_share", "macro_auc", "listed_average_precision"]
+    figure_4 = ["n_cases", *metrics_in(Table.USUAL, FIGURE_4)]
+    if np.allclose(rows["relevance"], rows["relevance_with_empty"], 0, 1e-12, equal_nan=True):
+        figure_4.remove("relevance_with_empty")
+    lists = metrics_in(Table.LISTS, ["mean_list_length", "n_empty", "n_unscored"])
+    ranks = metrics_in(Table.RANKS, ["n_with_reference", "top1", "top3", "top5", "top10"])
+    areas = metrics_in(Table.AREAS, ["auc", "observed_share"])
     parts = [
         ("mean_list_length", figure_4, f"Usual output {against}", ""),
         ("mean_list_length", lists, "Lists", ""),
-        ("mrr", ["n_with_reference", *_RANKS], f"Ranks {against}", ""),
+        ("mrr", ranks, f"Ranks {against}", ""),
         ("auc", areas, "Weighted ROC", WEIGHTED_AREA_CAUTION),
     ]
     return [
@@ -61,22 +68,23 @@ def _lists(rows: pd.DataFrame, against: str) -> list[Block]:
 
 def _classifier(rows: pd.DataFrame, against: str) -> list[Block]:
     keys = ["source", "group"]
-    names = {"sensitivity": "recall", "ppv": "precision"}
     rows = rows.rename(
         columns={
-            old + end: new + end for old, new in names.items() for end in ("", "_low", "_high")
+            old + end: new + end for old, new in SYNONYMS.items() for end in ("", "_low", "_high")
         }
     )
-    rates = ["n_cases", "recall", "precision", "specificity", "accuracy", "f1", "auc"]
+    main = metrics_in(Table.DIAGNOSES, ["n_cases", "sensitivity", "ppv", "specificity", "accuracy"])
+    main = [*(SYNONYMS.get(name, name) for name in main), "average_precision"]
+    further = [name for name in metrics_in(Table.FURTHER) if name not in main]
     first = rows.iloc[0]
     baselines = (
         f"No skill: accuracy {number('accuracy', first['no_skill_accuracy'])}, AUC 0.500, average "
         f"precision {number('auc', first['prevalence'])}. Recall is sensitivity; precision is PPV."
     )
     note = baselines if rows["prevalence"].nunique() == 1 else ""
-    blocks = [
-        block(rows, keys, [*rates, "average_precision"], f"Classifiers {against}", note, True)
-    ]
+    blocks = [block(rows, keys, main, f"Classifiers {against}", note, keep_empty=True)]
+    if rows[further].notna().any(axis=None):
+        blocks.append(block(rows, keys, further, "Further measures"))
     if len(cut := rows[rows["tp"].notna()]):
         sides = [
             cut.assign(called="positive", present=cut["tp"], absent=cut["fp"]),
@@ -90,8 +98,10 @@ def _classifier(rows: pd.DataFrame, against: str) -> list[Block]:
 
 
 def diagnoses(rows: pd.DataFrame) -> list[Block]:
-    columns = ["n_test", "n_reference", *_CELLS, "sensitivity", "ppv", "specificity", "f1", "auc"]
-    return _per_pair(_marked(rows), ["diagnosis", "group"], [*columns, *_TEST])
+    main = metrics_in(Table.DIAGNOSES, ["n_test", "n_reference", *_CELLS, "sensitivity", "ppv"])
+    return _per_pair(
+        _marked(rows), ["diagnosis", "group"], [*main, *metrics_in(Table.FURTHER), *_TEST]
+    )
 
 
 def curve(rows: pd.DataFrame) -> list[Block]:
@@ -169,6 +179,14 @@ def dictionary(rows: pd.DataFrame) -> list[Block]:
     ]
 
 
+def measures(rows: pd.DataFrame) -> list[Block]:
+    columns = ["meaning", "view", "range", "better", "methods"]
+    return [
+        block(part, ["metric"], columns, f"Per {level}")
+        for level, part in rows.groupby("level", sort=False)
+    ]
+
+
 def validation(rows: pd.DataFrame) -> list[Block]:
     """A table of the first faults of each failed check, then the profile and the tally."""
     blocks = []
@@ -178,7 +196,7 @@ def validation(rows: pd.DataFrame) -> list[Block]:
     ):
         first = part.iloc[0]
         if status == "failed":
-            more = " The view validation has more." * bool(first["n_faults"] > 5)
+            more = " The view validation has more." if first["n_faults"] > 5 else ""
             title = f"{severity}: {name} ({first['n_faults']:,})"
             blocks.append(block(part.head(5), [], columns, title, first["remedy"] + more))
         elif part["detail"].notna().any():

@@ -1,20 +1,24 @@
 """Round numbers for display, and put intervals beside their estimates."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dxduck.metrics import registry
+
 UNDEFINED = "–"
-_PERCENT = re.compile(
-    r"(cv_|macro_|cannot_miss_|no_skill_)?(sensitivity|specificity|ppv|npv|accuracy|recall"
-    r"|precision|comprehensiveness|relevance(_with_empty)?|top\d+|(primary_)?hit_rate|prevalence"
-    r"|observed_share|observed_rate|share|agreement)(_gap)?"
-)
+# A classifier's table uses its field's words.
+SYNONYMS = {"sensitivity": "recall", "ppv": "precision"}
+_OTHER_PERCENTAGES = {
+    *SYNONYMS.values(),
+    *("hit_rate", "primary_hit_rate", "prevalence", "no_skill_accuracy"),
+    *("observed_share", "observed_rate", "share", "agreement"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,16 @@ def number(column: str, value: Any) -> str:
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if column == "threshold":  # in full: rounded up, it would cut off its own score
         return repr(float(value))
-    if _PERCENT.fullmatch(column):
-        return f"{value:z.1%}"
-    return f"{value:z,.{1 if column in ('mean_list_length', 'cost', 'cv_cost') else 3}f}"
+    is_percent, decimals = _notation(column)
+    return f"{value:z.1%}" if is_percent else f"{value:z,.{decimals}f}"
+
+
+@cache
+def _notation(column: str) -> tuple[bool, int]:
+    """Return whether a column is a percentage, and else its decimals. A gap is like its metric."""
+    if metric := registry.find(column.removesuffix("_gap")):
+        return metric.is_percent, metric.decimals
+    return column in _OTHER_PERCENTAGES, 1 if column == "cost" else 3
 
 
 def with_interval(column: str, value: Any, low: Any, high: Any) -> str:
@@ -51,7 +62,7 @@ def with_interval(column: str, value: Any, low: Any, high: Any) -> str:
         decimals = 1 - math.floor(math.log10(reach))  # or all three would read 0.000
         return f"{value:z.{decimals}f} ({low:z.{decimals}f} to {high:z.{decimals}f})"
     low, high = (number(column, end).removesuffix("%") for end in (low, high))
-    is_signed = column == "difference" or column.endswith("_gap")
+    is_signed = column == "difference" or column.endswith("_gap") or low.startswith("-")
     return f"{number(column, value)} ({low}{' to ' if is_signed else '–'}{high})"
 
 

@@ -30,7 +30,8 @@ def separators_in(cells: Iterable[str]) -> list[str]:
     unmarked = "\0".join(cell for cell in plain if not _MARKER.match(cell))
     if "\n" in unmarked and not any(mark in unmarked for mark in ";|"):
         return ["\n"]
-    return [mark for mark in ";|" if mark in unmarked] or [","] * ("," in unmarked)
+    found = [mark for mark in ";|" if mark in unmarked]
+    return [","] if not found and "," in unmarked else found
 
 
 def parse_list(cell: str, separator: str | None) -> list[Item]:

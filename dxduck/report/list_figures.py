@@ -6,6 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from dxduck.metrics import registry
+from dxduck.metrics.metric import Level
 from dxduck.report import canvas
 from dxduck.report.canvas import Legend
 from dxduck.report.evidence import ENOUGH_CASES, MOST_PANELS, Evidence, NotApplicableError
@@ -27,7 +29,9 @@ def roc(evidence: Evidence) -> Figure:
     # Where every source sits by the y axis, a second panel enlarges that strip.
     reach = float((1 - points["specificity"]).max()) if len(points) > 1 else 1
     is_crowded = 0 < reach < 0.1
-    figure, both = canvas.panels(1 + is_crowded, 2, (3.9, 3.9) if is_crowded else (5.4, 4.9))
+    figure, both = (
+        canvas.panels(2, 2, (3.9, 3.9)) if is_crowded else canvas.panels(1, 1, (5.4, 4.9))
+    )
     weighted = "" if diagnosis else "weighted "
     for axes in both:
         entries = _draw_roc(axes, evidence, curves, points, has_chance=diagnosis is not None)
@@ -85,7 +89,7 @@ def _draw_roc(
         if len(own) or len(point):
             shown = {
                 "marker": style["marker"] if len(point) else "",
-                "linestyle": "-" * bool(len(own)),
+                "linestyle": "-" if len(own) else "",
             }
             entries[source] = style | shown
     if has_chance:
@@ -191,7 +195,7 @@ def subgroups(evidence: Evidence) -> Figure:
                 axes.axhline(place - 0.5, color="#c8c8c8", linewidth=0.8)
         axes.set(title=heading(metric), ylim=(len(groups) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        if metric != "auc":
+        if registry.require(metric, Level.SOURCE).is_percent:
             axes.xaxis.set_major_formatter(canvas.percent())
     labels = [
         f"{canvas.short(f'{attribute}: {group}', 30)} ({n:,})"

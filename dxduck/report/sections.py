@@ -10,6 +10,7 @@ from dxduck.analysis.selection import against_one_reference
 from dxduck.common.messages import listed
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
+from dxduck.metrics.metric import Table as Shown
 from dxduck.present import blocks
 from dxduck.present.cells import block
 from dxduck.report import canvas, words
@@ -17,7 +18,7 @@ from dxduck.report.document import Paragraph, Part, Picture, Section, Table
 from dxduck.report.evidence import ENOUGH_CASES, Evidence, NotApplicableError
 from dxduck.report.figures import draw
 
-_MOST_ROWS = 6000
+_MOST_ROWS, _MOST_FURTHER_ROWS = 6000, 100
 _MOST_CHANGES = 200
 
 
@@ -144,9 +145,9 @@ def _tests(evidence: Evidence) -> Section:
 
 def _curves(evidence: Evidence) -> Section:
     caption = "The weighted ROC. Each point is a source's usual output."
-    has_curve = evidence.estimates["auc"].notna().any()
+    aside = notices.WEIGHTED_AREA_CAUTION if evidence.estimates["auc"].notna().any() else ""
     parts = [
-        *_picture(evidence, "roc", caption, notices.WEIGHTED_AREA_CAUTION * bool(has_curve)),
+        *_picture(evidence, "roc", caption, aside),
         *_picture(evidence, "top-k", "Top-k accuracy, over the cases with a reference diagnosis."),
     ]
     return Section("Curves", parts, {"top-k": evidence.top_k})
@@ -160,15 +161,24 @@ def _diagnoses(evidence: Evidence) -> Section:
     note = ""
     if len(rows) > _MOST_ROWS:
         note = f"The {_MOST_ROWS:,} commonest of {len(rows):,} rows; the xlsx report has all."
-    keys = ["diagnosis", "label", *["source"] * (len(evidence.sources) > 1)]
-    columns = ["n_reference", "n_test", "tp", "sensitivity", "ppv", "specificity", "f1", "auc"]
+    keys = ["diagnosis", "label", "source"] if len(evidence.sources) > 1 else ["diagnosis", "label"]
+    columns = blocks.metrics_in(
+        Shown.DIAGNOSES, ["n_reference", "n_test", "tp", "sensitivity", "ppv"]
+    )
     table = block(common.head(_MOST_ROWS), keys, columns, "Each diagnosis", note)
+    further = block(
+        common.head(_MOST_FURTHER_ROWS),
+        keys,
+        blocks.metrics_in(Shown.FURTHER),
+        "Further measures of the commonest diagnoses",
+    )
     caption = (
         f"ROC curves of the commonest diagnoses with at least {ENOUGH_CASES} cases, their number "
         "in brackets."
     )
     parts = [
         Table(table, _sql(evidence, "diagnosis_metrics", "diagnosis_auc"), is_long=True),
+        Table(further, _sql(evidence, "diagnosis_metrics", "brier"), is_long=True, is_folded=True),
         *_picture(evidence, "diagnosis-rocs", caption),
     ]
     return Section("Diagnoses", parts, {"diagnoses": rows})
@@ -240,11 +250,13 @@ def _changes(evidence: Evidence) -> Section:
     metrics = diff.metric_changes(engine, old, new, evidence.question, [], None)
     parts: list[Part] = [Table(each) for each in blocks.tests(metrics)]
     data = {"diff": metrics}
-    for part in ["diagnoses", *["cases"] * evidence.options["case_ids"]]:
+    for part in ["diagnoses", "cases"] if evidence.options["case_ids"] else ["diagnoses"]:
         data[f"diff {part}"] = rows = diff.changes(engine, old, new, part)
         if len(rows):
             key, *columns = rows.columns
-            note = f"The first {_MOST_CHANGES} of {len(rows):,}." * (len(rows) > _MOST_CHANGES)
+            note = (
+                f"The first {_MOST_CHANGES} of {len(rows):,}." if len(rows) > _MOST_CHANGES else ""
+            )
             table = block(rows.head(_MOST_CHANGES), [key], columns, f"Changes in {part}", note)
             parts.append(Table(table, _sql(evidence, "matches"), is_long=len(rows) > 20))
     return Section("What changed", parts, data)

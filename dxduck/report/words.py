@@ -1,12 +1,12 @@
 """The report's prose, computed from its results: headings, findings and methods."""
 
-import re
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
 from dxduck.common.messages import counted
+from dxduck.metrics import registry
 from dxduck.present.cells import number, with_interval
 from dxduck.report.evidence import Evidence
 from dxduck.version import __version__
@@ -28,6 +28,8 @@ _HEADINGS = {
     "sha256": "SHA-256",
     "case_id": "Case",
     "cutoff": "Cut-off",
+    "tp": "TP",
+    "no_skill_brier": "No-skill Brier score",
 }
 _METHODS = {
     "t": "the paired t test",
@@ -43,14 +45,11 @@ def heading(column: str) -> str:
     return text if text == "p" else text[:1].upper() + text[1:]
 
 
-def metric_name(metric: str) -> str:
-    text = (
-        re.sub(r"top(\d+)", r"top-\1", metric)
-        .replace("_", " ")
-        .replace("cannot miss", "cannot-miss")
-    )
-    text = re.sub(r"\b(auc|ppv|npv|mrr|f1|tp|fp|fn|tn|ndcg)\b", lambda word: word[0].upper(), text)
-    return text.replace("brier", "Brier")
+def metric_name(column: str) -> str:
+    """Name a metric, or its gap, as the registry does; any other column in plain words."""
+    name, gap, _ = column.partition("_gap")
+    label = metric.label if (metric := registry.find(name)) else name
+    return (label + gap).replace("_", " ")
 
 
 def findings(evidence: Evidence) -> list[str]:
@@ -138,10 +137,9 @@ def methods(evidence: Evidence) -> str:
     [settings] = evidence.engine.records("analysis.settings")
     kinds = {row.kind for row in evidence.engine.records("analysis.files")}
     libraries = ", ".join(f"{name} {version(name)}" for name in ("DuckDB", "SciPy", "NumPy"))
-    coding = [
-        "Unicode, case and space normalisation",
-        *["mapping of aliases"] * ("aliases" in kinds),
-    ]
+    coding = ["Unicode, case and space normalisation"]
+    if "aliases" in kinds:
+        coding.append("mapping of aliases")
     sentences = [
         f"We scored each source against “{evidence.reference}” on the cases that both cover, with "
         f"dxduck {__version__} ({libraries})."

@@ -64,7 +64,7 @@ def _document(engine: Engine, options: ReportOptions, name: str) -> Document:
     ]
     body = [sections.study(engine, all_evidence, options["case_ids"])]
     for evidence in all_evidence:
-        suffix = f": {evidence.reference}" * (len(all_evidence) > 1)
+        suffix = f": {evidence.reference}" if len(all_evidence) > 1 else ""
         body += [
             replace(each, title=each.title + suffix) for each in sections.of_reference(evidence)
         ]

@@ -8,8 +8,11 @@ from sqlglot import exp
 from sqlglot.lineage import lineage as trace
 
 from dxduck.common.messages import require_choice
+from dxduck.metrics import registry
 from dxduck.store.schema import empty_study
 from dxduck.store.views import public_views, views
+
+_EXAMPLE_K = 77  # stands for any rank, and occurs in no text
 
 
 def dictionary(view: str | None = None, *, lineage: bool = False) -> pd.DataFrame:
@@ -28,6 +31,24 @@ def dictionary(view: str | None = None, *, lineage: bool = False) -> pd.DataFram
                 row["lineage"] = ", ".join(sorted(_stored_columns(each.full_name, column)))
             rows.append(row)
     return pd.DataFrame(rows)
+
+
+def measures() -> pd.DataFrame:
+    """Return a row per metric that `--metric` takes."""
+    families = {f"{name}K": family(_EXAMPLE_K) for name, family in registry.FAMILIES.items()}
+    named = [(metric.name, metric) for metric in registry.METRICS]
+    return pd.DataFrame(
+        {
+            "level": metric.level.value,
+            "metric": name,
+            "meaning": metric.meaning.replace(str(_EXAMPLE_K), "K"),
+            "view": metric.view if metric.column == name else f"{metric.view}.{metric.column}",
+            "range": "{:g} to {:g}".format(*metric.range),
+            "better": "lower" if metric.is_lower_better else "higher",
+            "methods": ", ".join(metric.methods),
+        }
+        for name, metric in [*named, *families.items()]
+    )
 
 
 @cache

@@ -19,6 +19,7 @@ from dxduck.common.output import replacing, replacing_folder
 from dxduck.common.progress import tracked
 from dxduck.common.resources import SQL, statement
 from dxduck.db.database import Database, connect
+from dxduck.metrics import registry
 from dxduck.options.checking import picked
 from dxduck.options.delivering import PublishOptions
 from dxduck.options.shared import Resampling
@@ -91,17 +92,11 @@ def _write_views(study: Database, folder: Path, cases: bool) -> Iterator[Relatio
 def _write_results(study: Database, folder: Path, options: Resampling) -> Iterator[Relation]:
     selection, inference, cluster = select(study), picked(Inference, options), options["cluster"]
     notices.announce(study, selection.pairs)
-    summary = tables.summary(selection, Intervals(inference, cluster))
-    bounds = [
-        summary[["source", "reference"]].assign(
-            metric=metric,
-            estimate=summary[metric],
-            ci_low=summary[low],
-            ci_high=summary[f"{metric}_high"],
-        )
-        for low in summary.columns
-        if (metric := low.removesuffix("_low")) != low
-    ]
+    intervals = Intervals(inference, cluster)
+    summary = tables.summary(selection, intervals)
+    # Resampling each diagnosis in turn would take hours in a large study.
+    diagnoses = tables.diagnoses(selection, None).drop(columns="average_precision")
+    diagnoses = tables.per_pair(selection, diagnoses, intervals.of_diagnoses)
     tests = []
     for _, group in groupby(selection.pairs, lambda pair: pair.reference):
         if len(pairs := list(group)) > 1:
@@ -115,19 +110,36 @@ def _write_results(study: Database, folder: Path, options: Resampling) -> Iterat
         "warnings": " ".join(notices.validation_notices(study)) or None,
     }
     results = {
-        "intervals": [pd.concat(bounds).dropna(subset="estimate")],
+        "intervals": _bounded(summary, ["source", "reference"]),
+        "diagnosis_intervals": _bounded(diagnoses, ["source", "reference", "diagnosis"]),
         "comparisons": tests,
         "snapshot": [pd.DataFrame(about)],
     }
     for name, parts in results.items():
         study.run(f"share.create_{name}")
-        for part in parts:
+        for part in filter(len, parts):
             with study.given(part):
                 study.execute(statement("share.add", table=name))
         comments = dict(_RESULTS[name])
         table = Relation("metrics_v1", name, comments.pop("_table"), comments)
         study.execute(statement("share.write", rows=f"temp.{name}"), path=_file(folder, table))
         yield table
+
+
+def _bounded(rows: pd.DataFrame, keys: list[str]) -> list[pd.DataFrame]:
+    """Return each metric that has an interval, as rows of its own."""
+    return [
+        rows[keys]
+        .assign(
+            metric=name,
+            estimate=rows[name],
+            ci_low=rows[f"{name}_low"],
+            ci_high=rows[f"{name}_high"],
+        )
+        .dropna(subset="estimate")
+        for name in dict.fromkeys(metric.name for metric in registry.METRICS)
+        if f"{name}_low" in rows
+    ]
 
 
 def _fill(snapshot: Database, folder: Path, written: list[Relation]) -> None:

@@ -32,6 +32,12 @@ create or replace temporary table intervals (
     source text, reference text, metric text, estimate double, ci_low double, ci_high double
 );
 
+-- name: create_diagnosis_intervals
+create or replace temporary table diagnosis_intervals (
+    source text, reference text, diagnosis text, metric text,
+    estimate double, ci_low double, ci_high double
+);
+
 -- name: create_comparisons
 create or replace temporary table comparisons (
     source_a text, source_b text, reference text, metric text, diagnosis text,

@@ -22,27 +22,15 @@ where (cast($source as text) is null or source = $source)
     and (cast($reference as text) is null or reference = $reference)
 order by reference, source, lower(diagnosis), diagnosis;
 
--- name: diagnosis_auc
-select source, reference, diagnosis, auc, average_precision, se_hanley_mcneil, se_delong
-from metrics_v1.diagnosis_auc
-where (cast($source as text) is null or source = $source)
-    and (cast($reference as text) is null or reference = $reference);
-
 -- name: agreement
 select *
 from metrics_v1.agreement
 where source = $a and reference = $b
 order by lower(diagnosis), diagnosis;
 
--- name: rank_sweep
+-- name: view
 select *
-from metrics_v1.rank_sweep
-where (cast($source as text) is null or source = $source)
-    and (cast($reference as text) is null or reference = $reference);
-
--- name: threshold_sweep
-select *
-from metrics_v1.threshold_sweep
+from metrics_v1.{view}
 where (cast($source as text) is null or source = $source)
     and (cast($reference as text) is null or reference = $reference);
 

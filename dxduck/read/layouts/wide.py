@@ -79,6 +79,6 @@ def _run(table: Table, stem: str, numbers: dict[Column, int]) -> list[Column]:
             table.name,
             listed(column.header for column in numbers),
             len(numbers),
-            f", and {listed(column.header for column in bare)} is not read" * bool(bare),
+            f", and {listed(column.header for column in bare)} is not read" if bare else "",
         )
     return list(numbers)
