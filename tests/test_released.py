@@ -53,7 +53,9 @@ def test_a_command_keeps_its_arguments_and_flags(command, released):
     assert_no_new_demands(released, now)
     for name, old in released.items():
         new = now[name]
-        assert (new["default"], new["values"]) == (old["default"], old["values"]), name
+        assert new["values"] == old["values"], name
+        # A flag with no default left it to its method, whose own is pinned below.
+        assert old["default"] in (None, new["default"]), name
         assert new["required"] <= old["required"], name
         assert new["repeats"] >= old["repeats"], name
         assert old["envvar"] in (None, new["envvar"]), name
