@@ -24,7 +24,7 @@ from dxduck.store.sources import all_sources
 from dxduck.study import Study
 
 # In the order they run: coding comes before the settings that name a code.
-_STEPS = ("load", "cases", "codes", "set", "cutoff", "combine")
+_STEPS = ("load", "cases", "codes", "set", "cutoff", "combine", "cohort")
 _KEYS = {"study", "validate", "report", *_STEPS}
 
 
@@ -122,6 +122,7 @@ def _run_steps(path: Path, plan: dict[str, Any], study: Study) -> pd.DataFrame:
     # A combined source's own settings have to wait until it exists.
     combined = [table.get("name") for step, _, table in steps if step == "combine"]
     steps.sort(key=lambda each: each[0] in ("set", "cutoff") and each[2].get("source") in combined)
+    steps.sort(key=lambda each: each[0] == "cohort")  # a role may be set last of all
     steps.append(("validate", 1, next(iter(_tables(path, plan, "validate")), {})))
     for step, number, table in steps:
         try:

@@ -19,7 +19,7 @@ from dxduck.store.views import public_views
 MANUAL = ROOT / "docs/engines.md"
 INPUTS = (
     "sources members scopes cutoffs typed_entries attributes "
-    "vocabulary aliases parents verdicts study"
+    "vocabulary aliases parents verdicts study cohort_cases"
 )
 
 
@@ -135,13 +135,23 @@ def edge_cases(tmp_path_factory):
     )
     study.combine("fused", "it's 100%", "other", rule="fusion")
     study.combine("either", "fused", "odd")
-    study.cases(pd.DataFrame({"case": ["c1", "c2", "c3"], "sex": list("FMF")}))
+    study.cases(
+        pd.DataFrame(
+            {
+                "case": ["c1", "c2", "c3"],
+                "sex": list("FMF"),
+                "town": ["Évora", "it's 5%", "Évora"],
+                "seen": ["2020-01-31", "2020-02-01", "2021-06-01"],
+            }
+        )
+    )
     study.codes(pd.DataFrame({"code": ["A"], "group": "g", "cannot_miss": 1}), kind="vocabulary")
     study.codes(pd.DataFrame({"alias": ["kin", "next"], "code": ["next", "U"]}), kind="aliases")
     study.codes(
         pd.DataFrame({"code": ["G", "F"], "parent": ["F", "B"]}), kind="parents", credit="both"
     )
     study.codes(pd.DataFrame({"case": ["c2"], "listed": "kin", "verdict": "no"}), kind="verdicts")
+    study.cohort("women", "sex = 'f'", reference="truth")
     return study
 
 
@@ -184,6 +194,39 @@ def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
         assert_same_rows(ask(remote), ask(demo))
     with refused("one SELECT"):
         remote.sql("drop table dx_store.judged")
+
+
+def test_where_runs_as_on_the_file(engine, edge_cases, tmp_path):
+    remote = exported(edge_cases, engine, tmp_path / "out")
+    condition = (
+        "town = 'ÉVORA' and year(seen) / 2 = 1010 or town like 'IT''S%' and seen > '2020-01-31'"
+    )
+    for ask in [
+        lambda study: study.sql("select * from dx_store.pairs where source like '%'"),
+        lambda study: study.sql("select case_id from case_metrics where source = 'odd'"),
+        lambda study: study.diagnoses(source="other", reference="truth", by="sex"),
+    ]:
+        assert_same_rows(ask(remote.where(condition)), ask(edge_cases.where(condition)))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_another_versions_export_answers_through_todays_views(engine, version, demo, tmp_path):
+    demo.export(tmp_path, dialect=engine.dialect)
+    for script in ("1_tables.sql", "3_load.sql"):  # with no views, none but today's can answer
+        engine.run(tmp_path / script)
+    engine.execute("truncate table dx_store.digests")
+    if version == 1:
+        engine.execute("truncate table dx_store.study")
+        engine.execute("insert into dx_store.study values (1, 0, 'none', null)")
+        for table in ("digests", "cohorts", "cohort_cases", "pair_ids", "caveats"):
+            engine.execute(f"drop table dx_store.{table}")
+    remote = dxduck.connect(engine.handle)
+    for ask in [
+        lambda study: study.diagnoses(source="physicians", diagnosis="AF"),
+        lambda study: study.where("age > 60").sql("select * from dx_store.pairs"),
+        lambda study: study.sources().drop(columns="loaded_at"),
+    ]:
+        assert_same_rows(ask(remote), ask(demo))
 
 
 def test_schema_only_goes_from_input_rows_to_the_same_metrics(engine, edge_cases, tmp_path):

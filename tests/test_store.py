@@ -3,8 +3,10 @@
 import gzip
 import hashlib
 import json
+import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import duckdb
@@ -14,7 +16,6 @@ from helpers import assert_same_rows, has, load, long, one, refused
 import dxduck
 from dxduck.share.catalog import column_types
 from dxduck.store import schema
-from dxduck.store.file import StudyFile
 from dxduck.store.views import public_views, views
 
 RELEASED = Path(__file__).parent / "released"
@@ -45,6 +46,94 @@ def test_a_study_of_each_released_format_opens_whole(file, study, demo):
     assert_same_rows(study.summary(), demo.summary())
     study.cutoff("program", top=3)
     has(study.summary(source="program").iloc[0], n_cases=111)
+
+
+@pytest.fixture
+def format_1(tmp_path, monkeypatch):
+    """A released study in a folder of its own, and the folder that temporary copies go to."""
+    for name in ("old", "scratch"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    path = tmp_path / "old/demo.duckdb"
+    path.write_bytes(gzip.decompress((RELEASED / "format-1.duckdb.gz").read_bytes()))
+    return path, tmp_path / "scratch"
+
+
+def test_an_old_file_with_no_write_permission_gives_a_summary_and_is_unchanged(format_1):
+    path, scratch = format_1
+    before = path.read_bytes()
+    path.chmod(0o444)
+    path.parent.chmod(0o555)
+    # Permissions bind root only once it has given up the capability to override them.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+    def run(command):
+        arguments = [*unprivileged, sys.executable, "-m", "dxduck", command, path]
+        environment = os.environ | {"TMPDIR": str(scratch)}
+        return subprocess.run(arguments, capture_output=True, text=True, env=environment)
+
+    summary = run("summary")
+    assert summary.returncode == 0, summary.stderr
+    assert "physicians" in summary.stdout
+    assert summary.stderr.count("`dxduck upgrade`") == 1
+    assert "Permission denied" in run("upgrade").stderr
+    assert path.read_bytes() == before
+    assert [*path.parent.iterdir(), *scratch.iterdir()] == [path]
+
+
+def test_one_private_copy_serves_an_old_file_until_that_changes(format_1):
+    path, scratch = format_1
+    before, study = path.read_bytes(), dxduck.open(path)
+    assert study.sql("from validation")["is_current"].all()
+    [copy] = scratch.iterdir()
+    study.sources()
+    assert list(scratch.iterdir()) == [copy]
+    assert copy.stat().st_mode & 0o077 == 0
+    assert path.read_bytes() == before
+
+    with duckdb.connect(path) as connection:  # leaves the change in the write-ahead log
+        connection.execute("pragma disable_checkpoint_on_shutdown; create table mine as select 7 n")
+    assert Path(f"{path}.wal").exists()
+    assert one(study, "mine") == {"n": 7}
+    assert not copy.exists()
+
+    assert [study.upgrade(), study.upgrade()] == [True, False]
+    assert study.sql("from validation, mine")["is_current"].all()
+    assert not list(scratch.iterdir())
+
+
+def test_a_build_over_an_old_study_keeps_the_analysts_objects(format_1):
+    path, scratch = format_1
+    with duckdb.connect(path) as connection:
+        connection.execute("create view mine as select reference, n_cases from summary")
+    (path.parent / "a.csv").write_text("case,dx\n1,A\n2,B\n")
+    (path.parent / "demo.toml").write_text("""
+        load = [{file = "a.csv"}, {file = "a.csv", source = "truth", role = "reference"}]
+        cohort = [{name = "first", condition = "case_id = '1'"}]
+        report = {output = "r.xlsx", where = "case_id <> '2'", reference = "truth"}""")
+    study = dxduck.build(path.parent / "demo.toml").study
+    assert study.sql("from mine order by all").to_numpy().tolist() == [["first", 1], ["truth", 2]]
+    assert not list(scratch.glob("dxduck-*"))
+
+
+def test_a_write_renews_only_the_part_whose_sql_changed(study):
+    load(study, {1: "A"}, a={1: "A"})
+
+    def renewed(part):
+        with duckdb.connect(study.path) as connection:
+            connection.execute("update dx_store.digests set digest = '' where part = ?", [part])
+            connection.execute("""
+                update dx_store.pairs set n_unscored = 99;
+                create or replace view dx_store.obsolete as select 1;
+                comment on view dx_store.obsolete is 'Private: no longer used.';
+                create or replace view dx_store.mine as select 1""")
+        assert study.upgrade()
+        names = set(study.sql("select view_name from duckdb_views()")["view_name"])
+        assert names & {"obsolete", "mine"} == {"mine"}
+        return study.summary()["n_unscored"][0]
+
+    assert renewed(schema.VIEWS) == 99
+    assert renewed(schema.ROWS) == 0
 
 
 def test_every_view_and_column_has_a_comment(demo):
@@ -81,7 +170,7 @@ def test_an_older_format_migrates_in_one_transaction(study, tmp_path, monkeypatc
         study.summary()
     migration.write_text("create table dx_store.added (n int)")
     assert_same_rows(study.summary(), before)
-    assert StudyFile(study.path).upgrade()
+    assert study.upgrade()
     assert one(study, "main.auc") == {"mine": 42}
     monkeypatch.undo()
     with refused("from a newer dxduck"):

@@ -9,7 +9,6 @@ import pandas as pd
 
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair
-from dxduck.analysis.subgroups import GroupEngine
 from dxduck.common.messages import counted, log, quoted
 from dxduck.common.progress import tracked
 from dxduck.db.engine import Engine
@@ -148,7 +147,7 @@ def _caveats(sample: Sample, pair: Pair, row: Any, bounds: Mapping[str, Interval
     if row["n_diagnoses"] == 1:
         notes.append(roc.few_cases_note(n_positive, sample.n_cases - n_positive))
     else:
-        if not isinstance(sample.engine, GroupEngine):  # a subgroup has its own flag for this
+        if not sample.engine.is_group:  # a subgroup has its own flag for this
             notes.append(roc.few_cases_note(n_positive, roc.FEW))
         if pd.notna(row.get("macro_auc")):
             notes.append(methods.rare_diagnoses_note(sample.entries(pair)))

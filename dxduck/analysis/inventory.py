@@ -1,30 +1,50 @@
 """What a study holds: its sources and files, with their provenance."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import pandas as pd
 
 from dxduck.db.engine import Engine
 
 
+@dataclass(frozen=True)
+class _Cutoff:
+    source: str
+    diagnosis: str | None
+    threshold: float | None
+    direction: str
+    top: int | None
+
+    def __str__(self) -> str:
+        bounds = [] if self.threshold is None else [f"score {self.direction} {self.threshold:.12g}"]
+        bounds += [] if self.top is None else [f"top {self.top}"]
+        return (f"{self.diagnosis}: " if self.diagnosis else "") + ", ".join(bounds)
+
+
 def sources(engine: Engine) -> pd.DataFrame:
     rows = engine.query("analysis.sources")
+    files, cutoffs = engine.query("analysis.files"), engine.typed(_Cutoff, "analysis.cutoffs")
 
-    def joined(query: str, describe: Callable[[Any], str]) -> "pd.Series[str]":
-        texts = defaultdict(list)
-        for row in engine.records(f"analysis.{query}"):
-            texts[row.source].append(describe(row))
-        return rows["source"].map({source: "; ".join(each) for source, each in texts.items()})
+    def joined(names: Iterable[str], texts: Iterable[object]) -> "pd.Series[str]":
+        by_source = defaultdict(list)
+        for name, text in zip(names, texts, strict=True):
+            by_source[name].append(str(text))
+        return rows["source"].map({name: "; ".join(each) for name, each in by_source.items()})
+
+    def listed(query: str, column: str) -> "pd.Series[str]":
+        found = engine.query(f"analysis.{query}")
+        return joined(found["source"], found[column])
 
     return rows.assign(
-        members=joined("members", lambda row: row.member),
-        cutoff=joined("cutoffs", _cutoff),
-        only=joined("only", lambda row: row.diagnosis),
-        file=joined("files", lambda row: row.file),
-        sha256=joined("files", lambda row: row.sha256),
-        loaded_at=joined("files", lambda row: f"{row.loaded_at:%Y-%m-%dT%H:%M:%SZ}"),
+        members=listed("members", "member"),
+        cutoff=joined([each.source for each in cutoffs], cutoffs),
+        only=listed("only", "diagnosis"),
+        file=joined(files["source"], files["file"]),
+        sha256=joined(files["source"], files["sha256"]),
+        loaded_at=joined(files["source"], map("{:%Y-%m-%dT%H:%M:%SZ}".format, files["loaded_at"])),
+        condition=listed("conditions", "condition"),
     )
 
 
@@ -40,9 +60,3 @@ def coding(engine: Engine) -> pd.DataFrame:
         credit=pd.Series(settings.credit, files.index, "str").where(is_hierarchy),
         max_steps=pd.Series(settings.max_steps, files.index, "Int64").where(is_hierarchy),
     ).reset_index(drop=True)
-
-
-def _cutoff(row: Any) -> str:
-    bounds = [] if row.threshold is None else [f"score {row.direction} {row.threshold:.12g}"]
-    bounds += [] if row.top is None else [f"top {row.top}"]
-    return (f"{row.diagnosis}: " if row.diagnosis else "") + ", ".join(bounds)

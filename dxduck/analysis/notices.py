@@ -33,6 +33,15 @@ def validation_notices(engine: Engine) -> list[str]:
     return notices
 
 
+def cohort_notices(engine: Engine) -> list[str]:
+    """Say which cases --where keeps, and what each stored cohort stands for."""
+    stored = [
+        f"The reference {quoted(row.source)} is a cohort: the cases where {row.condition}."
+        for row in engine.records("analysis.conditions")
+    ]
+    return [engine.cohort, *stored] if engine.cohort else stored
+
+
 def has_errors(validation: pd.DataFrame) -> bool:
     return bool(((validation["severity"] == "error") & (validation["status"] == "failed")).any())
 
@@ -89,7 +98,7 @@ def scopes_differ(engine: Engine, pairs: Sequence[Pair]) -> bool:
     # A source with no limits is on the same footing if nothing outside the others' scope occurs.
     limited = scopes - {None}
     occurring = {
-        abs(row.diagnosis_id)
+        row.stands_for_id
         for pair in pairs
         for row in engine.records("analysis.pair_diagnoses", pair_id=pair.pair_id)
     }

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from dxduck.analysis.selection import Pair, pair_diagnoses
-from dxduck.analysis.subgroups import find_attribute
 from dxduck.common.messages import DxduckError, counted, quoted
 from dxduck.db.engine import Engine
 from dxduck.stats.arrays import Floats, Ints, renumbered
 from dxduck.stats.entries import Entries
+from dxduck.store.attributes import find_attribute
 
 
 class Sample:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -13,7 +12,30 @@ from dxduck.store.sources import all_sources, find
 from dxduck.store.terms import term
 
 Names = str | Sequence[str] | None
-Pair = Any  # a row of the statement analysis.pairs
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A test source against a reference."""
+
+    pair_id: int
+    source_id: int
+    reference_id: int
+    source: str
+    reference: str
+    has_lists: bool  # false for hit-rank
+    has_usual: bool
+    has_ranks: bool
+    has_scores: bool
+    has_probabilities: bool
+    is_scoped: bool
+    is_lower_better: bool
+    is_cohort: bool  # whether the reference is a stored cohort
+    n_cases: int
+    n_unscored: int
+    n_out_of_scope: int
+    n_unanswered: int
+    n_ambiguous: int
 
 
 def as_list(names: Names) -> list[str]:
@@ -49,7 +71,7 @@ def select(engine: Engine, source: Names = None, reference: str | None = None) -
         _require_role(engine, reference, "reference")
     pairs = [
         pair
-        for pair in engine.records("analysis.pairs")
+        for pair in engine.typed(Pair, "analysis.pairs")
         if reference in (None, pair.reference) and (not names or pair.source in names)
     ]
     unpaired = set(names) - {pair.source for pair in pairs}
@@ -65,7 +87,8 @@ def against_one_reference(
     pairs = select(engine, sources, reference).pairs
     names = as_list(sources) or sorted({pair.source for pair in pairs})
     by_name = {(pair.source, pair.reference): pair for pair in pairs}
-    references = sorted({pair.reference for pair in pairs})
+    # A stored cohort has to be asked for by name.
+    references = sorted({pair.reference for pair in pairs if reference or not pair.is_cohort})
     shared = [each for each in references if all((name, each) in by_name for name in names)]
     if not shared:
         raise DxduckError(f"{listed(names)} share no reference, so they cannot be compared.")
@@ -76,13 +99,13 @@ def against_one_reference(
 
 def pair_diagnoses(engine: Engine, pairs: Sequence[Pair]) -> dict[int, str]:
     """Return the diagnoses that any of the pairs lists and all assess, by id, in name order."""
-    found: dict[int, str] = {}
-    for pair in pairs:
-        rows = engine.query("analysis.pair_diagnoses", pair_id=pair.pair_id)
-        found.update(zip(rows["diagnosis_id"], rows["diagnosis"], strict=True))
-    for pair in pairs:
-        if (assessed := scope(engine, pair)) is not None:
-            found = {key: name for key, name in found.items() if abs(key) in assessed}
+    scopes = [each for pair in pairs if (each := scope(engine, pair)) is not None]
+    found = {
+        row.diagnosis_id: row.diagnosis
+        for pair in pairs
+        for row in engine.records("analysis.pair_diagnoses", pair_id=pair.pair_id)
+        if all(row.stands_for_id in assessed for assessed in scopes)
+    }
     return dict(sorted(found.items(), key=lambda item: item[1]))
 
 
@@ -115,7 +138,7 @@ def _require_role(engine: Engine, name: str, role: str) -> None:
 
 def _why_unpaired(engine: Engine, name: str | None) -> str:
     sources = all_sources(engine).values()
-    references = [each for each in sources if each.role == "reference"]
+    references = [each for each in sources if each.role == "reference" and not each.is_cohort]
     if not any(each.role == "test" for each in sources):
         return "The study has no test source yet. Load one."
     if not references:

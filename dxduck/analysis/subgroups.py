@@ -1,28 +1,25 @@
 """Split a study's cases by an attribute, and run the same views on each part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import count, pairwise
+from itertools import pairwise
 from math import inf, isfinite
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import sqlglot
-from sqlglot import exp
 
+from dxduck.analysis.restriction import Restricted
+from dxduck.analysis.selection import Selection
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, listed, log, quoted, require_choice
+from dxduck.common.messages import DxduckError, log, quoted, require_choice
 from dxduck.common.resources import statement
-from dxduck.db.engine import Engine, used_parameters
-from dxduck.store.views import views
+from dxduck.db.engine import CaseSet, Engine
+from dxduck.store.attributes import find_attribute
 
 PERIODS = {"year": "Y", "quarter": "Q", "month": "M", "week": "W", "day": "D"}
 MISSING = "(missing)"
 SMALL = 30  # as in the view subgroup_metrics
 _MOST_UNBINNED = 8
-_RESTRICTED = ("pairs", "pair_cases", "judged")
 
 
 @dataclass(frozen=True)
@@ -33,79 +30,24 @@ class Group:
     start: float = 0
     end: float = 0
 
-
-class GroupEngine(Engine):
-    """An engine whose views see only one group's cases, with no second definition of any."""
-
-    def __init__(self, whole: Engine, group: Group) -> None:
-        self.whole = whole
-        self.parameters = {f"group_{name}": value for name, value in vars(group).items()}
-
-    def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
-        sql = _restricted(sql)
-        return self.whole.fetch(sql, used_parameters(sql, {**parameters, **self.parameters}))
-
-    def ask(self, query: str) -> pd.DataFrame:
-        return self.fetch(query, {})
+    def of(self, engine: Engine) -> Engine:
+        """Return an engine whose views see only this group's cases."""
+        parameters = {f"group_{name}": value for name, value in vars(self).items()}
+        cases = CaseSet(statement("subgroups.members").rstrip(";"), parameters)
+        return Restricted(engine, cases, is_group=True)
 
 
-@cache
-def _restricted(sql: str) -> str:
-    """Inline the views that a query reads, down to the tables that hold cases."""
-    copies = count()
-
-    def inline(node: exp.Expr) -> exp.Expr:
-        if not isinstance(node, exp.Table):
-            return node
-        if view := views().get(f"{node.db}.{node.name}"):
-            query = _with_own_names(view.query, next(copies)).transform(inline, copy=False)
-        elif node.db == "dx_store" and node.name in _RESTRICTED:
-            query = _restricted_table(node.name).copy()
-        else:
-            return node
-        return exp.Subquery(
-            this=query, alias=exp.TableAlias(this=exp.to_identifier(node.alias_or_name))
-        )
-
-    return sqlglot.parse_one(sql, "duckdb").transform(inline).sql("duckdb", comments=False)
-
-
-def _with_own_names(query: exp.Query, number: int) -> exp.Query:
-    """Number a copy's CTEs: for Spark, sqlglot lifts them all into one WITH."""
-    query = query.copy()
-    for table in query.find_all(exp.Table):
-        if not table.db:
-            table.set("alias", exp.TableAlias(this=exp.to_identifier(table.alias_or_name)))
-            table.set("this", exp.to_identifier(f"{table.name}_{number}"))
-    for cte in query.ctes:
-        cte.args["alias"].set("this", exp.to_identifier(f"{cte.alias}_{number}"))
-    return query
-
-
-@cache
-def _restricted_table(name: str) -> exp.Expr:
-    return sqlglot.parse_one(statement(f"subgroups.{name}"), "duckdb")
-
-
-def find_attribute(engine: Engine, name: str) -> Any:
-    known = engine.records("subgroups.attributes")
-    for row in known:
-        if row.attribute.casefold() == name.strip().casefold():
-            return row
-    raise DxduckError(
-        f"The cases have no attribute {quoted(name)}; they have "
-        f"{listed(row.attribute for row in known)}. `dxduck cases` loads attributes."
-    )
-
-
-def groups_of(engine: Engine, name: str, bins: Sequence[float], period: str | None) -> list[Group]:
-    attribute = find_attribute(engine, name)
+def groups_of(
+    selection: Selection, name: str, bins: Sequence[float], period: str | None
+) -> list[Group]:
+    engine = selection.engine
+    if selection.reference and selection.pairs[0].is_cohort:  # its own quartiles and periods
+        members = statement("cohorts.stored_members").rstrip(";")
+        cases = CaseSet(members, {"cohort_name": selection.reference})
+        engine = Restricted(engine, cases, is_group=False)
+    attribute = find_attribute(selection.engine, name)
+    attribute.require_clear()
     name, kind = attribute.attribute, attribute.kind
-    if kind == "unclear date":
-        raise DxduckError(
-            f"The dates of {quoted(name)} could put the day or the month first. "
-            "Load them again with --dates day-first or --dates month-first."
-        )
     for flag, is_given, needed in (("--bins", bins, "number"), ("--period", period, "date")):
         if is_given and kind != needed:
             raise DxduckError(

@@ -163,11 +163,11 @@ def by_group(
         if bins or period:
             raise DxduckError("--bins and --period need --by.")
         return table(selection)
-    from dxduck.analysis.subgroups import SMALL, GroupEngine, groups_of  # sqlglot is slow
+    from dxduck.analysis.subgroups import SMALL, groups_of  # sqlglot is slow
 
     parts = []
-    for group in groups_of(selection.engine, by, bins, period):
-        engine = GroupEngine(selection.engine, group)
+    for group in groups_of(selection, by, bins, period):
+        engine = group.of(selection.engine)
         sizes = engine.query("subgroups.sizes")
         if sizes.empty:
             continue

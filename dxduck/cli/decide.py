@@ -99,7 +99,12 @@ def diff(
     if part in (None, "metrics"):
         show(metrics, output_format, blocks.tests)
     changes = partial(
-        study.diff, old, new, reference=options["reference"], diagnosis=options["diagnosis"]
+        study.diff,
+        old,
+        new,
+        where=options["where"],
+        reference=options["reference"],
+        diagnosis=options["diagnosis"],
     )
     if part not in (None, "metrics"):
         show(changes(show=str(part)), output_format)

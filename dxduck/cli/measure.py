@@ -6,6 +6,7 @@ from typer import Argument
 
 from dxduck.cli.shell import Format, command, show
 from dxduck.options.analysing import CurveOptions, DiagnosesOptions, SummaryOptions
+from dxduck.options.shared import Restricting
 from dxduck.present import blocks
 from dxduck.study import Study
 
@@ -40,9 +41,10 @@ def agreement(
     a: Annotated[str, Argument(metavar="A")],
     b: Annotated[str, Argument(metavar="B")],
     output_format: Format = "table",
+    **options: Unpack[Restricting],
 ) -> None:
     """Cohen's kappa between any two sources, references too."""
-    show(study.agreement(a, b), output_format, blocks.agreement)
+    show(study.agreement(a, b, **options), output_format, blocks.agreement)
 
 
 @command(MEASURE)
@@ -50,6 +52,7 @@ def sql(
     study: Study,
     query: Annotated[str, Argument(metavar="QUERY")],
     output_format: Format = "table",
+    **options: Unpack[Restricting],
 ) -> None:
     """Run one read-only query. `dxduck dictionary` lists the views."""
-    show(study.sql(query), output_format)
+    show(study.sql(query, **options), output_format)

@@ -12,6 +12,7 @@ from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.options.preparing import (
     AttributeOptions,
     CodeOptions,
+    CohortOptions,
     CombineOptions,
     CutoffOptions,
     LoadOptions,
@@ -146,6 +147,17 @@ def combine(
 
 
 @command(PREPARE)
+def cohort(
+    study: Study,
+    name: Annotated[str, Argument(metavar="NAME")],
+    condition: Annotated[str, Argument(metavar="CONDITION", help='Such as "age >= 18".')],
+    **options: Unpack[CohortOptions],
+) -> None:
+    """Store the cases that meet a condition as a reference, which every view then serves."""
+    study.cohort(name, condition, **options)
+
+
+@command(PREPARE)
 def sources(study: Study, output_format: Format = "table") -> None:
     """List the sources, with their settings and the files they came from."""
     show(study.sources(), output_format, blocks.sources)
@@ -153,7 +165,7 @@ def sources(study: Study, output_format: Format = "table") -> None:
 
 @command(PREPARE)
 def remove(study: Study, source: Source) -> None:
-    """Remove a source."""
+    """Remove a source or a cohort."""
     study.remove(source)
     log.info("Removed %s.", quoted(source))
 
@@ -167,3 +179,9 @@ def validate(
     show(rows, output_format, blocks.validation)
     if has_errors(rows):
         raise typer.Exit(CHECK_FAILED)
+
+
+@command(PREPARE)
+def upgrade(study: Study) -> None:
+    """Bring a study from another version of dxduck up to date, as any change to it does."""
+    log.info("Upgraded %s." if study.upgrade() else "%s is up to date.", study.path)

@@ -8,6 +8,6 @@ WORKBOOK_BYTES = 1_000_000_000
 WORKBOOK_CELLS = 50_000_000
 HEADER_ROWS = 200
 RANK = 1_000_000
-SOURCES = 10_000  # pair ids in sql/views/dx_store/pending_pairs.sql leave room for 16,383
+SOURCES = 10_000  # pair ids start above it
 CODE_STEPS = 64  # as in sql/derive/codings.sql and relatives.sql
 GROUPS = 100

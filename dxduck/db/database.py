@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.common.resources import statement
-from dxduck.db.engine import ONE_SELECT, Engine, used_parameters
+from dxduck.db.engine import ONE_SELECT, CaseSet, Engine, used_parameters
 
 # DuckDB names a database after its file, and then cannot tell it from a schema of that name.
 _SCHEMA_NAMES = {"dx_store", "metrics_v1"}
@@ -19,18 +20,27 @@ _SCHEMA_NAMES = {"dx_store", "metrics_v1"}
 class Database(Engine):
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
+        self._set_ids = count()
 
     def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
         return self.connection.execute(sql, dict(parameters)).df()
 
-    def ask(self, query: str) -> pd.DataFrame:
+    def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
         try:
             kinds = [each.type for each in self.connection.extract_statements(query)]
             if kinds != [duckdb.StatementType.SELECT]:
                 raise DxduckError(ONE_SELECT)
-            return self.connection.execute(query).df()
+            return self.connection.execute(query, parameters).df()
         except duckdb.Error as error:
             raise DxduckError(f"The query fails. {error}") from None
+
+    def settled(self, cases: CaseSet, name: str) -> CaseSet:
+        """Keep the cases in a temporary table, which the parameter `name` finds them in."""
+        set_id = next(self._set_ids)
+        self.execute(
+            statement("restrict.keep", members=cases.sql), set_id=set_id, **cases.parameters
+        )
+        return CaseSet(statement("restrict.kept", name=name).rstrip(";"), {name: set_id})
 
     def execute(self, sql: str, /, **parameters: object) -> list[tuple[Any, ...]]:
         """Run one or more statements, and return the rows of the last."""

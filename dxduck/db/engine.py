@@ -2,8 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -12,14 +13,42 @@ from dxduck.common.resources import statement
 ONE_SELECT = "Give one SELECT query; the study is opened read-only."
 
 
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class CaseSet:
+    """Some of a study's cases: a query that gives each one's case_key, and its parameters."""
+
+    sql: str
+    parameters: Mapping[str, object]
+
+    def within(self, other: "CaseSet") -> "CaseSet":
+        sql = statement("restrict.both", one=self.sql, other=other.sql).rstrip(";")
+        return CaseSet(sql, {**self.parameters, **other.parameters})
+
+
 class Engine(ABC):
+    is_group = False  # whether it sees only a subgroup of --by
+    cohort: str | None = None  # under --where, a sentence that says which cases it sees
+
     @abstractmethod
     def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
         """Run a query written in DuckDB's dialect, with `$name` parameters."""
 
     @abstractmethod
-    def ask(self, query: str) -> pd.DataFrame:
+    def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
         """Run a user's query, refusing anything but one SELECT."""
+
+    def rewritten(
+        self, sql: str, parameters: Mapping[str, object]
+    ) -> tuple[str, dict[str, object]]:
+        """Return the query that gives `fetch`'s rows on the study's own connection."""
+        return sql, dict(parameters)
+
+    def settled(self, cases: CaseSet, name: str) -> CaseSet:
+        """Return the same cases, in the form that is quickest to read many times."""
+        return cases
 
     def query(self, name: str, /, **parameters: object) -> pd.DataFrame:
         sql = statement(name)
@@ -30,6 +59,10 @@ class Engine(ABC):
         rows = self.query(name, **parameters).astype(object)
         return list(rows.where(rows.notna(), None).itertuples(index=False))
 
+    def typed(self, record: Callable[..., Record], name: str, /) -> list[Record]:
+        """Return a small result as instances of a dataclass that has its columns."""
+        return [record(**row._asdict()) for row in self.records(name)]
+
 
 def used_parameters(sql: str, parameters: Mapping[str, object]) -> dict[str, object]:
-    return {name: parameters[name] for name in re.findall(r"\$([a-z_]+)", sql)}
+    return {name: parameters[name] for name in re.findall(r"\$([a-z_]\w*)", sql)}

@@ -11,6 +11,7 @@ from dxduck.options.shared import (
     OneDiagnosis,
     Resamples,
     Resampling,
+    Restricting,
     Selecting,
 )
 
@@ -65,7 +66,7 @@ class CompareOptions(OnCurveOptions, total=False):
     method: Annotated[str | None, Option("By default each metric's first in `dxduck measures`.")]
 
 
-class QueryTestOptions(Confidence, total=False):
+class QueryTestOptions(Restricting, Confidence, total=False):
     method: Annotated[str, Option("As above.", "t")]
     cluster: Annotated[str | None, Option("A further column that holds clusters.")]
     alternative: Alternative

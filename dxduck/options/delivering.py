@@ -7,6 +7,7 @@ from dxduck.options.shared import (
     Banding,
     OneDiagnosis,
     Resampling,
+    Restricting,
     Selecting,
 )
 
@@ -25,7 +26,7 @@ class ReportOptions(Selecting, Resampling, Banding, total=False):
     case_ids: Annotated[bool, Option("Name cases in the report.", False)]
 
 
-class PublishOptions(Resampling, total=False):
+class PublishOptions(Restricting, Resampling, total=False):
     parquet: Annotated[bool, Option("Write a folder of Parquet files.", False)]
     cases: Annotated[bool, Option("--no-cases leaves out everything at case level.", True)]
 

@@ -107,6 +107,11 @@ class CombineOptions(TypedDict, total=False):
     replace: Replace
 
 
+class CohortOptions(TypedDict, total=False):
+    reference: Annotated[str | None, Option("The reference to restrict, if there are several.")]
+    replace: Replace
+
+
 class ValidateOptions(TypedDict, total=False):
     suite: Annotated[
         Sequence[FilePath] | PathLike[str], Option("Your own suite, as JSON; repeatable.", ())

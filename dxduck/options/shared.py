@@ -13,7 +13,16 @@ Seed = Annotated[int, Option("The same seed gives the same numbers.", SEED)]
 Resamples = Annotated[int, Option("How many bootstrap resamples.", RESAMPLES)]
 
 
-class Against(TypedDict, total=False):
+class Restricting(TypedDict, total=False):
+    where: Annotated[
+        str | None,
+        Option(
+            'Only the cases whose attributes meet this, such as "age >= 18".', metavar="CONDITION"
+        ),
+    ]
+
+
+class Against(Restricting, total=False):
     reference: Annotated[str | None, Option("Only this reference.")]
 
 

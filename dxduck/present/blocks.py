@@ -167,7 +167,7 @@ def threshold(rows: pd.DataFrame) -> list[Block]:
 def sources(rows: pd.DataFrame) -> list[Block]:
     columns = ["role", "layout", "n_cases", "n_entries", "absent", "cutoff", "only", "rule"]
     short = rows.assign(sha256=rows["sha256"].astype("str").str[:12])
-    return [block(short, ["source"], [*columns, "members", "file", "sha256"])]
+    return [block(short, ["source"], [*columns, "members", "condition", "file", "sha256"])]
 
 
 def dictionary(rows: pd.DataFrame) -> list[Block]:

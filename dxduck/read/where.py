@@ -1,12 +1,12 @@
 """--where: a SQL condition on the file's own columns."""
 
 import duckdb
-import sqlglot
 from sqlglot import exp
 
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.common.resources import statement
 from dxduck.db.database import first_line
+from dxduck.db.user_sql import QUOTING, column_name, parse_condition
 from dxduck.read.table import Column, Table
 
 
@@ -15,20 +15,14 @@ def keep_rows(table: Table) -> list[Column]:
     condition = table.options["where"]
     if condition is None:
         return []
-    try:
-        tree = exp.Paren(this=sqlglot.condition(condition, dialect="duckdb"))
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        tree = exp.Paren(this=exp.Select())
-    if tree.find(exp.Query):
-        raise DxduckError(f"""--where {quoted(condition)} is no condition like "split = 'test'".""")
-
+    tree = parse_condition(condition, "split = 'test'")
     columns = []
     for node in list(tree.find_all(exp.Column)):
-        header = ".".join(part.name for part in node.parts)
+        header = column_name(node)
         if not (column := table.lookup(header)):
             raise DxduckError(
                 f"--where: {table.name} has no column {quoted(header)}; its columns are "
-                f"{table.headers()}. Put text in 'single quotes', and column names in \"double\"."
+                f"{table.headers()}. {QUOTING}"
             )
         columns.append(column)
         cell = exp.column(str(column))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import pandas as pd
 
@@ -11,12 +10,12 @@ from dxduck.analysis import notices, tables
 from dxduck.analysis.compare import NotComparableError, Question, compare
 from dxduck.analysis.intervals import Intervals
 from dxduck.analysis.selection import Pair, Selection, as_list, pair_diagnoses
-from dxduck.analysis.subgroups import find_attribute
 from dxduck.common.messages import DxduckError
 from dxduck.db.engine import Engine
 from dxduck.options.checking import picked
 from dxduck.options.delivering import ReportOptions
 from dxduck.stats import Inference, holm
+from dxduck.store.attributes import Attribute, all_attributes, find_attribute
 
 ENOUGH_CASES = 10
 MOST_PANELS = 12
@@ -153,7 +152,7 @@ class Evidence:
         unlike = notices.comparability_notices(self.engine, self.pairs)
         return [*notices.pair_notices(self.pairs), *unlike, *imbalance]
 
-    def _attributes(self) -> list[Any]:
+    def _attributes(self) -> list[Attribute]:
         if self.options["by"]:
             return [find_attribute(self.engine, name) for name in self.options["by"]]
         if self.options["bins"] or self.options["period"]:
@@ -163,13 +162,13 @@ class Evidence:
         most = min(_MOST_VALUES, n_cases // ENOUGH_CASES)
         identifiers = set(self.engine.query("report.identifiers")["attribute"])
 
-        def has_few_groups(each: Any) -> bool:
+        def has_few_groups(each: Attribute) -> bool:
             is_binned = each.kind == "number" and each.attribute not in identifiers
             return bool(each.n_values <= most or (is_binned and most >= 4))
 
         usable = [
             each
-            for each in self.engine.records("subgroups.attributes")
+            for each in all_attributes(self.engine)
             if each.attribute != self.options["cluster"]
             and each.n_values > 1
             and has_few_groups(each)

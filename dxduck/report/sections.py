@@ -31,7 +31,7 @@ def of_reference(evidence: Evidence) -> list[Section]:
 
 def study(engine: Engine, all_evidence: list[Evidence], case_ids: bool) -> Section:
     sources = inventory.sources(engine)
-    columns = ["role", "n_cases", "n_entries", "cutoff", "only", "rule", "members"]
+    columns = ["role", "n_cases", "n_entries", "cutoff", "only", "rule", "members", "condition"]
     parts: list[Part] = [Table(block(sources, ["source"], columns, "Sources"))]
     cautions = dict.fromkeys(note for each in all_evidence for note in each.cautions)
     parts += [Paragraph(note, is_caution=True) for note in cautions]
@@ -69,7 +69,7 @@ def methods(engine: Engine, all_evidence: list[Evidence]) -> Section:
     files = engine.query("analysis.files").drop_duplicates("file_id")
     files = files.assign(file=files["file"].str.replace(r".*[/\\]", "", regex=True))
     files = files[["file", "kind", "n_rows", "sha256"]].drop_duplicates()
-    texts = [words.methods(each) for each in all_evidence]
+    texts = [*notices.cohort_notices(engine), *map(words.methods, all_evidence)]
     inputs = Table(block(files, ["file"], ["kind", "n_rows", "sha256"], "Input files"))
     data = {"methods": pd.DataFrame({"methods": texts}), "files": files}
     return Section("Methods", [*map(Paragraph, texts), inputs], data)
@@ -105,7 +105,9 @@ def _picture(evidence: Evidence, kind: str, caption: str, aside: str = "") -> li
 
 def _sql(evidence: Evidence, *views: str) -> str:
     reference = exp.Literal.string(evidence.reference).sql("duckdb")
-    return "\n".join(statement("report.behind", view=view, reference=reference) for view in views)
+    queries = [statement("report.behind", view=view, reference=reference) for view in views]
+    remarks = ["-- Run with the report's --where."] if evidence.engine.cohort else []
+    return "\n".join([*remarks, *queries])
 
 
 def _results(evidence: Evidence) -> Section:

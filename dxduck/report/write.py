@@ -33,7 +33,7 @@ def write_report(study: Analysis, output: Path, options: ReportOptions, name: st
         raise DxduckError("A report covers every diagnosis; `plot` takes --diagnosis.")
     refuse_other_workbook(output)
     with replacing(output) as draft:
-        with study.reading() as engine, working("Writing the report"):
+        with study.restricted(options["where"]) as engine, working("Writing the report"):
             document = _document(engine, options, name)
         if suffix == ".xlsx":
             write_workbook(document, draft)
@@ -45,7 +45,7 @@ def write_report(study: Analysis, output: Path, options: ReportOptions, name: st
 def write_plot(study: Analysis, kind: str, output: Path | None, options: ReportOptions) -> Figure:
     extension = "svg" if output is None else output.suffix.lower().removeprefix(".")
     require_choice("figure extension", extension, canvas.FORMATS)
-    with study.reading() as engine:
+    with study.restricted(options["where"]) as engine:
         pairs = against_one_reference(engine, as_list(options["source"]), options["reference"])
         notices.announce(engine, pairs)
         figure = draw(kind, Evidence(engine, pairs, options))
@@ -71,7 +71,10 @@ def _document(engine: Engine, options: ReportOptions, name: str) -> Document:
     body.append(sections.methods(engine, all_evidence))
     return Document(
         title=options["title"] or f"Diagnostic performance: {name}",
-        findings=[sentence for each in all_evidence for sentence in words.findings(each)],
+        findings=[
+            *notices.cohort_notices(engine),
+            *(sentence for each in all_evidence for sentence in words.findings(each)),
+        ],
         warnings=notices.validation_notices(engine),
         level=options["level"],
         sections=[section for section in body if section.parts],

@@ -1,8 +1,9 @@
 """Run the analyses on an exported study, through a PostgreSQL connection or a Spark session."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -10,12 +11,31 @@ import sqlglot
 from sqlglot import exp
 
 from dxduck.common.messages import DxduckError
-from dxduck.db.engine import ONE_SELECT, Engine
+from dxduck.common.resources import statements
+from dxduck.db.engine import Engine
+from dxduck.db.user_sql import parse_select
 from dxduck.share.dialects import translate
-from dxduck.store.schema import MIGRATIONS
+from dxduck.store.inlining import inlined
+from dxduck.store.schema import MIGRATIONS, VIEWS, stale_parts
 from dxduck.study.analysis import Analysis
 
-_translated = cache(translate)
+
+@lru_cache(maxsize=256)
+def _translated(sql: str, dialect: str, inlined_for: int | None) -> str:
+    tree = sqlglot.parse_one(sql, "duckdb")
+    return translate(
+        tree if inlined_for is None else inlined(tree, _stand_ins(inlined_for)), dialect
+    )
+
+
+@cache
+def _stand_ins(version: int) -> dict[str, exp.Expr]:
+    """Return a query for each table that an export of this format lacks, or has in another form."""
+    found: dict[str, exp.Expr] = {}
+    if version < len(MIGRATIONS):
+        for table, sql in statements(f"format_{version}").items():
+            found[table] = inlined(sqlglot.parse_one(sql, "duckdb"), found)
+    return found
 
 
 class Remote(Engine):
@@ -23,19 +43,15 @@ class Remote(Engine):
 
     def __init__(self, handle: Any) -> None:
         self.handle = handle
+        # The export's format, if its own views are not today's.
+        self.inlined_for: int | None = None
 
-    def ask(self, query: str) -> pd.DataFrame:
-        try:
-            trees = [tree for tree in sqlglot.parse(query, "duckdb") if tree]
-        except sqlglot.errors.SqlglotError as error:
-            raise DxduckError(f"The query fails. {error}") from None
-        if (
-            len(trees) != 1
-            or not isinstance(trees[0], exp.Query)
-            or trees[0].find(exp.DML, exp.Into)
-        ):
-            raise DxduckError(ONE_SELECT)
-        return self.fetch(query, {})
+    def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
+        parse_select(query)
+        return self.fetch(query, parameters or {})
+
+    def _own(self, sql: str) -> str:
+        return _translated(sql, self.dialect, self.inlined_for)
 
 
 class Postgres(Remote):
@@ -49,10 +65,13 @@ class Postgres(Remote):
     }
 
     def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
+        sql = self._own(sql)
+        if parameters:  # psycopg then takes any other % for the start of one
+            sql = re.sub(r"%(?!\(\w+\)s)", "%%", sql)
         # Leaves the connection as it was: idle, or inside the user's own transaction.
         with self.handle.transaction(), self.handle.cursor() as cursor:
             cursor.execute("set local jit = off")  # compiling these plans takes longer than running
-            cursor.execute(_translated(sql, self.dialect), dict(parameters) or None)
+            cursor.execute(sql, dict(parameters) or None)
             columns = [(each.name, self._KINDS.get(each.type_code)) for each in cursor.description]
             return _frame(cursor.fetchall(), columns)
 
@@ -67,7 +86,7 @@ class Spark(Remote):
     }
 
     def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
-        result = self.handle.sql(_translated(sql, self.dialect), args=dict(parameters))
+        result = self.handle.sql(self._own(sql), args=dict(parameters))
         columns = [(each.name, self._KINDS.get(each.dataType.typeName())) for each in result.schema]
         return _frame([tuple(row) for row in result.collect()], columns)
 
@@ -104,6 +123,8 @@ def connect(handle: Any) -> Analysis:
         [settings] = engine.records("analysis.settings")
     except Exception as error:  # each driver has its own errors
         raise DxduckError("No study is there. Run the scripts of `dxduck export` first.") from error
-    if settings.format_version != len(MIGRATIONS):
-        raise DxduckError("Another version of dxduck exported this study. Export it again.")
+    if settings.format_version > len(MIGRATIONS):
+        raise DxduckError("A newer dxduck exported this study. Upgrade dxduck.")
+    if settings.format_version < len(MIGRATIONS) or VIEWS in stale_parts(engine):
+        engine.inlined_for = settings.format_version
     return RemoteStudy(engine)

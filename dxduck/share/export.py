@@ -8,6 +8,7 @@ import pandas as pd
 import sqlglot
 from sqlglot import exp
 
+from dxduck.common import limits
 from dxduck.common.messages import DxduckError, require_choice
 from dxduck.common.output import replacing_folder
 from dxduck.common.resources import statement
@@ -15,7 +16,7 @@ from dxduck.db.database import Database
 from dxduck.share.catalog import column_types
 from dxduck.share.dialects import DIALECTS, translate
 from dxduck.store import refresh
-from dxduck.store.schema import MIGRATIONS
+from dxduck.store.schema import MIGRATIONS, digests
 from dxduck.store.views import View, comment_statements, views
 
 _SCRIPTS = ("1_tables.sql", "2_views.sql", "3_load.sql", "3_derive.sql")
@@ -39,6 +40,10 @@ def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd
         if schema_only:
             first_row = statement("share.first_study_row", version=str(len(MIGRATIONS)))
             tables.append(translate(first_row, dialect))
+            for part, digest in digests().items():
+                tables.append(
+                    translate(_filled(statement("share.digest"), part=part, digest=digest), dialect)
+                )
             _write(draft / "3_derive.sql", _derive(dialect, study.value("share.greatest_depth")))
         else:
             _write(draft / "3_load.sql", _load(study, draft, folder.absolute(), dialect))
@@ -58,6 +63,10 @@ def _write(path: Path, statements: Iterable[str]) -> None:
     path.write_text("\n\n".join(ended) + "\n", encoding="utf-8")
 
 
+def _filled(sql: str, **values: str | int) -> exp.Expr:
+    return exp.replace_placeholders(sqlglot.parse_one(sql, "duckdb"), **values)
+
+
 def _tables() -> dict[str, dict[str, str]]:
     found = column_types()["dx_store"].items()
     return {
@@ -72,9 +81,9 @@ def _create_tables(dialect: str) -> Iterator[str]:
         for column, kind in columns.items():
             name = exp.to_identifier(column, quoted=True).sql(dialect)
             # By code point, as DuckDB orders text.
-            collation = ' COLLATE "C"' * (kind == "VARCHAR" and dialect == "postgres")
+            collation = ' COLLATE "C"' if kind == "VARCHAR" and dialect == "postgres" else ""
             lines.append(f"  {name} {exp.DataType.build(kind, 'duckdb').sql(dialect)}{collation}")
-        storage = " USING parquet" * (dialect == "spark")
+        storage = " USING parquet" if dialect == "spark" else ""
         yield f"CREATE TABLE {table} (\n" + ",\n".join(lines) + f"\n){storage}"
 
 
@@ -122,10 +131,7 @@ def _derive(dialect: str, depth: int) -> Iterator[str]:
         (statement("share.spellings"), 0),
         *((refresh.step_sql(name), stage) for name, stage in refresh.steps(max(depth, 1))),
     ]
-    inserts = [
-        exp.replace_placeholders(sqlglot.parse_one(sql, "duckdb"), stage=stage)
-        for sql, stage in steps
-    ]
+    inserts = [_filled(sql, stage=stage, most_sources=limits.SOURCES) for sql, stage in steps]
     targets = [f"dx_store.{insert.this.name}" for insert in inserts]
     yield from (f"TRUNCATE TABLE {table}" for table in dict.fromkeys(targets))
     if dialect == "postgres":

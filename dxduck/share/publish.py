@@ -13,12 +13,14 @@ import pandas as pd
 from dxduck.analysis import notices, tables
 from dxduck.analysis.compare import NotComparableError, Question, compare
 from dxduck.analysis.intervals import Intervals
+from dxduck.analysis.restriction import Restricted
 from dxduck.analysis.selection import select
 from dxduck.common.messages import DxduckError
 from dxduck.common.output import replacing, replacing_folder
 from dxduck.common.progress import tracked
 from dxduck.common.resources import SQL, statement
 from dxduck.db.database import Database, connect
+from dxduck.db.engine import Engine
 from dxduck.metrics import registry
 from dxduck.options.checking import picked
 from dxduck.options.delivering import PublishOptions
@@ -33,7 +35,9 @@ _MARKER = "snapshot.parquet"
 _RESULTS = tomllib.loads((SQL / "snapshot.toml").read_text(encoding="utf-8"))
 
 
-def publish(study: Database, output: Path, options: PublishOptions) -> pd.DataFrame:
+def publish(engine: Engine, output: Path, options: PublishOptions) -> pd.DataFrame:
+    study = engine.whole if isinstance(engine, Restricted) else engine
+    assert isinstance(study, Database)  # only a file publishes
     parquet = options["parquet"] or output.suffix in ("", ".parquet")
     _refuse_other_data(output, parquet)
     with ExitStack() as stack:
@@ -43,8 +47,8 @@ def publish(study: Database, output: Path, options: PublishOptions) -> pd.DataFr
             draft = stack.enter_context(replacing(output))
             folder = draft.parent
         written = [
-            *_write_views(study, folder, options["cases"]),
-            *_write_results(study, folder, options),
+            *_write_views(study, engine, folder, options["cases"]),
+            *_write_results(study, engine, folder, options),
         ]
         sizes = [study.value("share.n_rows", path=_file(folder, each)) for each in written]
         if not parquet:
@@ -78,20 +82,25 @@ def _file(folder: Path, table: Relation) -> str:
     return str(folder.absolute() / f"{table.name}.parquet")
 
 
-def _write_views(study: Database, folder: Path, cases: bool) -> Iterator[Relation]:
+def _write_views(study: Database, engine: Engine, folder: Path, cases: bool) -> Iterator[Relation]:
     for view in tracked(public_views(), "Publishing"):
         if not cases and ("case_id" in view.column_comments or view.name in _CASE_LEVEL):
             continue
         # A small group, such as a date of birth's, can single out a patient.
         hides_small = not cases and view.name == "subgroup_metrics"
         rows = statement("share.large_groups") if hides_small else view.full_name
-        study.execute(statement("share.write", rows=rows), path=_file(folder, view))
+        query, parameters = engine.rewritten(statement("share.rows", rows=rows), {})
+        study.execute(
+            statement("share.write", rows=f"({query})"), path=_file(folder, view), **parameters
+        )
         yield view
 
 
-def _write_results(study: Database, folder: Path, options: Resampling) -> Iterator[Relation]:
-    selection, inference, cluster = select(study), picked(Inference, options), options["cluster"]
-    notices.announce(study, selection.pairs)
+def _write_results(
+    study: Database, engine: Engine, folder: Path, options: Resampling
+) -> Iterator[Relation]:
+    selection, inference, cluster = select(engine), picked(Inference, options), options["cluster"]
+    notices.announce(engine, selection.pairs)
     intervals = Intervals(inference, cluster)
     summary = tables.summary(selection, intervals)
     # Resampling each diagnosis in turn would take hours in a large study.
@@ -101,13 +110,14 @@ def _write_results(study: Database, folder: Path, options: Resampling) -> Iterat
     for _, group in groupby(selection.pairs, lambda pair: pair.reference):
         if len(pairs := list(group)) > 1:
             with suppress(NotComparableError):
-                tests.append(compare(study, pairs, Question(inference, cluster=cluster)))
+                tests.append(compare(engine, pairs, Question(inference, cluster=cluster)))
     about = {
         "dxduck_version": [__version__],
         "seed": inference.seed,
         "level": inference.level,
         "cluster": cluster,
-        "warnings": " ".join(notices.validation_notices(study)) or None,
+        "cohorts": " ".join(notices.cohort_notices(engine)) or None,
+        "warnings": " ".join(notices.validation_notices(engine)) or None,
     }
     results = {
         "intervals": _bounded(summary, ["source", "reference"]),

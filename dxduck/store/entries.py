@@ -1,7 +1,7 @@
 """Store the long rows that a load has staged, as one or more sources."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, log, quoted
@@ -12,9 +12,23 @@ from dxduck.read.staging import StagedFile
 from dxduck.store import provenance, sources
 
 
+@dataclass(frozen=True)
+class _Staged:
+    """What a load has staged for one source."""
+
+    source: str
+    n_entries: int
+    n_ranks: int
+    n_scores: int
+    n_blank: int
+    lowest: float  # score; None if n_scores is 0
+    highest: float
+    file_numbers: Sequence[int]
+
+
 def store_entries(database: Database, files: Sequence[StagedFile], options: LoadOptions) -> None:
     names = [file.origin.name for file in files]
-    staged = database.records("load.staged_sources")
+    staged = database.typed(_Staged, "load.staged_sources")
     if len(staged) > limits.SOURCES:
         raise DxduckError(
             f"--source-column gives {len(staged):,} sources; the limit is {limits.SOURCES:,}."
@@ -53,8 +67,8 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
         sources.drop_orphans(database)
 
 
-def _clear(database: Database, old: Any, options: LoadOptions) -> None:
-    if old.layout in ("combined", "judge"):
+def _clear(database: Database, old: sources.Source, options: LoadOptions) -> None:
+    if old.layout in ("combined", "judge", "cohort"):
         raise DxduckError(f"{quoted(old.source)} is derived from other sources. Use another name.")
     if not options["replace"]:
         raise DxduckError(
@@ -67,7 +81,11 @@ def _clear(database: Database, old: Any, options: LoadOptions) -> None:
 
 
 def _save(
-    database: Database, staged: Any, old: Any, files: Sequence[StagedFile], options: LoadOptions
+    database: Database,
+    staged: _Staged,
+    old: sources.Source | None,
+    files: Sequence[StagedFile],
+    options: LoadOptions,
 ) -> int:
     role = options["role"] or (old.role if old and options["layout"] != "hit-rank" else "test")
     absent = options["absent"] or (
@@ -117,7 +135,11 @@ def _save(
 
 
 def _save_implied(
-    database: Database, staged: Any, old: Any, files: Sequence[StagedFile], options: LoadOptions
+    database: Database,
+    staged: _Staged,
+    old: sources.Source | None,
+    files: Sequence[StagedFile],
+    options: LoadOptions,
 ) -> int:
     """Save the reference that a binary or hit-rank file implies, or join the one there is."""
     layout = "judge" if options["layout"] == "hit-rank" else "binary"
@@ -133,7 +155,7 @@ def _save_implied(
         conflicts = database.run("load.label_conflict", id=old.source_id, source=staged.source)
         if not conflicts:
             database.run("load.reuse_labels", id=old.source_id, source=staged.source)
-            return int(old.source_id)
+            return old.source_id
         if not options["replace"]:
             row, case = conflicts[0]
             raise DxduckError(
@@ -158,7 +180,7 @@ def _save_implied(
     return source_id
 
 
-def _set_usual_output(database: Database, staged: Any, options: LoadOptions) -> None:
+def _set_usual_output(database: Database, staged: _Staged, options: LoadOptions) -> None:
     threshold = options["threshold"]
     if threshold is None and options["top"] is None:
         if options["layout"] not in ("scores", "binary") or not staged.n_scores:
@@ -178,7 +200,7 @@ def _set_usual_output(database: Database, staged: Any, options: LoadOptions) -> 
     sources.set_cutoff(database, staged.source, threshold, options["top"], None)
 
 
-def _refuse_partial(database: Database, staged: Any, files: Sequence[str]) -> None:
+def _refuse_partial(database: Database, staged: _Staged, files: Sequence[str]) -> None:
     for column, n_given in (("rank", staged.n_ranks), ("score", staged.n_scores)):
         if 0 < n_given < staged.n_entries:
             [(number, row)] = database.run("load.first_gap", source=staged.source, column=column)

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from dxduck.common import limits
+from dxduck.common.messages import DxduckError, quoted
 from dxduck.common.progress import tracked
 from dxduck.common.resources import SQL
 from dxduck.db.database import Database
@@ -10,16 +12,18 @@ from dxduck.store.terms import term, tidy
 Step = tuple[str, int]
 _CREDITED_STAGE = -1
 _CREDIT_STEPS = [("credits", _CREDITED_STAGE), ("entries", _CREDITED_STAGE)]
+_COHORT_STEPS = ["cohort_judged", "cohort_caveats"]
 
 
 def steps(greatest_depth: int) -> list[Step]:
     """Return the steps that follow the spellings, each with the stage it runs at."""
     per_source = ["assessed", "source_states", "coverage", "combined_entries", "entries"]
-    per_pair = ["pair_cases", "judged", "pairs", "diagnoses"]
+    per_pair = ["diagnoses", "pair_cases", "judged", "caveats", *_COHORT_STEPS, "pairs"]
     return [
         ("codings", 0),
         ("relatives", 0),
         *((name, depth) for depth in range(greatest_depth + 1) for name in per_source),
+        ("pair_ids", 0),
         *_CREDIT_STEPS,
         *((name, _CREDITED_STAGE) for name in per_pair),
     ]
@@ -33,14 +37,17 @@ def refresh(database: Database) -> None:
     [(n_new_cases,)] = database.execute(step_sql("cases"))
     if n_new_cases:
         database.run("refresh.touch_case_followers")
+    has_cohorts = _follow_cohorts(database)
     database.run("refresh.touch_combined")
     database.run("refresh.forget")
 
     database.execute(step_sql("source_spellings"))
     _update_spellings(database)
     for name, stage in tracked(steps(database.value("refresh.greatest_depth")), "Matching"):
+        if name in _COHORT_STEPS and not has_cohorts:
+            continue
         if (name, stage) not in _CREDIT_STEPS or database.value("refresh.has_credited_pairs"):
-            database.execute(step_sql(name), stage=stage)
+            database.execute(step_sql(name), stage=stage, most_sources=limits.SOURCES)
     database.run("refresh.finish")
 
 
@@ -48,6 +55,26 @@ def drop_unnamed_cases(database: Database) -> None:
     """Call after rows are deleted: a case that no file names is no longer in the study."""
     if database.value("refresh.drop_unnamed_cases"):
         database.run("refresh.touch_case_followers")
+
+
+def _follow_cohorts(database: Database) -> bool:
+    """Find each stored cohort's cases anew, and return whether the study has any cohort."""
+    cohorts = database.run("cohorts.all")
+    for source_id, name, text, base_role in cohorts:
+        from dxduck.store.conditions import Condition  # sqlglot is slow
+
+        refusal = f"This change would break the cohort {quoted(name)}, so remove that first."
+        if base_role != "reference":
+            raise DxduckError(f"{refusal} It would have no reference.")
+        try:
+            condition = Condition(database, [text])
+            condition.tally()
+        except DxduckError as error:
+            raise DxduckError(f"{refusal} After the change: {error}") from None
+        database.execute(
+            condition.statement("cohorts.follow"), id=source_id, **condition.parameters
+        )
+    return bool(cohorts)
 
 
 def _update_spellings(database: Database) -> None:

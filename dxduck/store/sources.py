@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, listed, log, quoted, require_choice
@@ -16,15 +16,41 @@ ABSENT = ("empty", "skip")
 RULES = ("union", "intersection", "vote", "fusion")
 
 
-def all_sources(engine: Engine) -> dict[str, Any]:
-    return {row.source: row for row in engine.records("sources.all")}
+@dataclass(frozen=True)
+class Source:
+    source_id: int
+    source: str
+    role: str
+    absent: str
+    layout: str
+    has_ranks: bool
+    has_scores: bool
+    is_lower_better: bool
+    depth: int
+    has_usual: bool | None  # None until the change that adds it is derived
+    has_settings: bool  # a cut-off or --only
+
+    @property
+    def is_cohort(self) -> bool:
+        return self.layout == "cohort"
 
 
-def find(engine: Engine, name: str) -> Any:
+def all_sources(engine: Engine) -> dict[str, Source]:
+    return {each.source: each for each in engine.typed(Source, "sources.all")}
+
+
+def find(engine: Engine, name: str) -> Source:
     known = all_sources(engine)
     if name not in known:
         raise DxduckError(f"The study has no source {quoted(name)}. It has: {listed(known)}.")
     return known[name]
+
+
+def _find_non_cohort(engine: Engine, name: str) -> Source:
+    source = find(engine, name)
+    if source.is_cohort:
+        raise DxduckError(f"{quoted(name)} is a cohort, which follows its reference. Name that.")
+    return source
 
 
 def default_absent(role: str, layout: str) -> str:
@@ -49,7 +75,7 @@ def set_cutoff(
     database: Database, name: str, threshold: float | None, top: int | None, diagnosis: str | None
 ) -> None:
     """Replace the cut-off of a source or of one diagnosis; with neither bound, clear it."""
-    source = find(database, name)
+    source = _find_non_cohort(database, name)
     if source.layout in ("hit-rank", "judge"):
         raise DxduckError(f"{quoted(name)} holds only a judge's ranks, so it has no cut-off.")
     if threshold is not None:
@@ -88,7 +114,7 @@ def set_cutoff(
 def set_reading(
     database: Database, name: str, role: str | None, absent: str | None, only: Sequence[str] | None
 ) -> None:
-    source = find(database, name)
+    source = _find_non_cohort(database, name)
     if role is None and absent is None and only is None:
         raise DxduckError("Nothing to set. Give --role, --absent or --only.")
     if source.layout in ("hit-rank", "judge") and (only or role not in (None, source.role)):
@@ -136,7 +162,7 @@ def combine(
     elif at_least is not None:
         raise DxduckError("--at-least belongs to --rule vote.")
 
-    found = [find(database, member) for member in members]
+    found = [_find_non_cohort(database, member) for member in members]
     if name in all_sources(database):
         if not replace:
             raise DxduckError(f"The study has a source {quoted(name)}. Add --replace, or rename.")
@@ -174,7 +200,8 @@ def remove(database: Database, name: str) -> None:
     if source.layout == "judge":
         raise DxduckError(f"{quoted(name)} goes when the last hit-rank source is removed.")
     if users := [user for (user,) in database.run("sources.users", id=source.source_id)]:
-        raise DxduckError(f"{quoted(name)} is a member of {listed(users)}. Remove that first.")
+        part = "the reference" if find(database, users[0]).is_cohort else "a member"
+        raise DxduckError(f"{quoted(name)} is {part} of {listed(users)}. Remove that first.")
     database.run("sources.clear", id=source.source_id)
     database.run("sources.drop", id=source.source_id)
     drop_orphans(database)

@@ -6,8 +6,9 @@ scipy and sqlglot take a second to import, so the methods that need them import 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Self, Unpack, cast
 
 import pandas as pd
 
@@ -34,7 +35,7 @@ from dxduck.options.analysing import (
     ThresholdOptions,
 )
 from dxduck.options.checking import checked, picked
-from dxduck.options.shared import LEVEL, Against, Selecting
+from dxduck.options.shared import LEVEL, Against, Restricting, Selecting
 from dxduck.store.sources import find
 
 if TYPE_CHECKING:
@@ -45,17 +46,39 @@ if TYPE_CHECKING:
 class Analysis(ABC):
     """Methods carry the commands' names, take their flags, and return DataFrames."""
 
+    _conditions: tuple[str, ...] = ()
+
     @abstractmethod
-    def reading(self) -> AbstractContextManager[Engine]: ...
+    def reading(self) -> AbstractContextManager[Engine]:
+        """Open the whole study, whatever `where` has said."""
+
+    def where(self, condition: str) -> Self:
+        """Return the study as if it held only the cases whose attributes meet a condition."""
+        cohort = copy(self)
+        cohort._conditions = (*self._conditions, condition)
+        return cohort
+
+    @contextmanager
+    def restricted(self, where: str | None = None) -> Iterator[Engine]:
+        """Open the study on the cases that meet its own conditions and this one."""
+        conditions = self._conditions if where is None else (*self._conditions, where)
+        with self.reading() as engine:
+            if conditions:
+                from dxduck.analysis import restriction
+
+                yield restriction.where(engine, conditions)
+            else:
+                yield engine
 
     def sources(self) -> pd.DataFrame:
         """List the sources, with their settings and provenance."""
-        with self.reading() as engine:
+        with self.restricted() as engine:
             return inventory.sources(engine)
 
-    def sql(self, query: str) -> pd.DataFrame:
+    @checked
+    def sql(self, query: str, **options: Unpack[Restricting]) -> pd.DataFrame:
         """Run one read-only query, written in DuckDB's dialect."""
-        with self.reading() as engine:
+        with self.restricted(options["where"]) as engine:
             return engine.ask(query)
 
     @checked
@@ -119,7 +142,7 @@ class Analysis(ABC):
         from dxduck.stats import Inference, columns
 
         inference = picked(Inference, options)
-        with self.reading() as engine:
+        with self.restricted(options["where"]) as engine:
             notices.announce(engine, [])
             rows = engine.ask(query)
         result = columns.run_test(rows, options["method"], inference, options["cluster"])
@@ -134,9 +157,10 @@ class Analysis(ABC):
         with self._paired([program, point], options) as (engine, pairs):
             return on_curve(engine, pairs, question)
 
-    def agreement(self, a: str, b: str) -> pd.DataFrame:
+    @checked
+    def agreement(self, a: str, b: str, **options: Unpack[Restricting]) -> pd.DataFrame:
         """Return Cohen's kappa for each diagnosis, between any two sources."""
-        with self.reading() as engine:
+        with self.restricted(options["where"]) as engine:
             for name in (a, b):
                 if not find(engine, name).has_usual:
                     raise DxduckError(f"{quoted(name)} has no usual output. See `dxduck cutoff`.")
@@ -157,7 +181,7 @@ class Analysis(ABC):
             rows = threshold.choose(engine, pair, goal, inference, options)
         if options["apply"]:
             self._apply(source, *threshold.cutoff_of(rows))
-            with self.reading() as engine:
+            with self.restricted(options["where"]) as engine:
                 threshold.warn_if_missed(select(engine, source, pair.reference), rows)
         return rows
 
@@ -187,7 +211,7 @@ class Analysis(ABC):
 
     @contextmanager
     def _selected(self, options: Selecting) -> Iterator[Selection]:
-        with self.reading() as engine:
+        with self.restricted(options["where"]) as engine:
             selection = select(engine, options["source"], options["reference"])
             notices.announce(engine, selection.pairs)
             yield selection
@@ -196,7 +220,7 @@ class Analysis(ABC):
     def _paired(
         self, sources: Sequence[str], options: Against
     ) -> Iterator[tuple[Engine, list[Pair]]]:
-        with self.reading() as engine:
+        with self.restricted(options["where"]) as engine:
             pairs = against_one_reference(engine, sources, options["reference"])
             notices.announce(engine, pairs)
             yield engine, pairs

@@ -22,6 +22,7 @@ from dxduck.options.delivering import ExportOptions, PublishOptions, ReportOptio
 from dxduck.options.preparing import (
     AttributeOptions,
     CodeOptions,
+    CohortOptions,
     CombineOptions,
     CutoffOptions,
     LoadOptions,
@@ -43,10 +44,11 @@ class Study(Analysis):
 
     def __init__(self, path: FilePath, *, memory_limit: str | None = None) -> None:
         self.path = Path(path)
-        self._file = StudyFile(self.path, memory_limit)
+        self._whole = StudyFile(self.path, memory_limit)
 
     def __repr__(self) -> str:
-        return f"dxduck.open({str(self.path)!r})"
+        wheres = "".join(f".where({condition!r})" for condition in self._conditions)
+        return f"dxduck.open({str(self.path)!r}){wheres}"
 
     def __enter__(self) -> Self:
         return self
@@ -55,10 +57,11 @@ class Study(Analysis):
         self.close()
 
     def close(self) -> None:
-        """Offered for habit's sake: nothing stays open between calls."""
+        """Remove the temporary copy through which another version's file is read."""
+        self._whole.close()
 
     def reading(self) -> AbstractContextManager[Database]:
-        return self._file.reading()
+        return self._whole.reading()
 
     @checked
     def load(self, *files: "Data | Sequence[Data]", **options: Unpack[LoadOptions]) -> pd.DataFrame:
@@ -147,6 +150,19 @@ class Study(Analysis):
             sources.combine(database, name, names, **options)
         return self.sources()
 
+    @checked
+    def cohort(self, name: str, condition: str, **options: Unpack[CohortOptions]) -> pd.DataFrame:
+        """Add a reference that follows another, on the cases whose attributes meet a condition."""
+        from dxduck.store.cohorts import add_cohort
+
+        with self._file.changing() as database:
+            add_cohort(database, name, condition, **options)
+        return self.sources()
+
+    def upgrade(self) -> bool:
+        """Bring another version's file up to date, and return whether it needed that."""
+        return self._file.upgrade()
+
     def remove(self, source: str) -> pd.DataFrame:
         with self._file.changing() as database:
             sources.remove(database, source)
@@ -155,7 +171,7 @@ class Study(Analysis):
     @checked
     def validate(self, **options: Unpack[ValidateOptions]) -> pd.DataFrame:
         """Run the expectations, store the results, and return the view validation."""
-        with self.reading():  # fail before the slow import
+        with self._file.locked():  # fail before the slow import
             pass
         from dxduck.present.formats import to_csv
         from dxduck.validation import run
@@ -194,21 +210,32 @@ class Study(Analysis):
         """Write a snapshot for BI tools, and return its tables with their sizes."""
         from dxduck.share.publish import publish
 
-        with self.reading() as database:
-            return publish(database, Path(output), options)
+        with self.restricted(options["where"]) as engine:
+            return publish(engine, Path(output), options)
 
     @checked
     def export(self, folder: FilePath, **options: Unpack[ExportOptions]) -> pd.DataFrame:
         """Write the tables and views for PostgreSQL or Spark, and return the files written."""
         from dxduck.share.export import export
 
-        with self.reading() as database:
+        with self._file.reading() as database:
             return export(database, Path(folder), **options)
+
+    @property
+    def _file(self) -> StudyFile:
+        """The file, for what can only be done to all of it."""
+        if self._conditions:
+            raise DxduckError(
+                "A study under `where` only gives metrics. Change, validate or export the whole "
+                "study; `dxduck cohort` stores a condition in it."
+            )
+        return self._whole
 
     def _apply(
         self, source: str, threshold: float | None, top: int | None, diagnosis: str | None
     ) -> None:
-        rows = self.cutoff(source, threshold=threshold, top=top, diagnosis=diagnosis)
+        whole = Study(self.path, memory_limit=self._whole.memory_limit)
+        rows = whole.cutoff(source, threshold=threshold, top=top, diagnosis=diagnosis)
         cutoff = rows.set_index("source").loc[source, "cutoff"]
         log.warning("The cut-off of %s is now: %s.", quoted(source), cutoff)
 

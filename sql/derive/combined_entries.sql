@@ -1,4 +1,5 @@
--- A union, intersection or vote keeps what enough of the members' usual outputs hold.
+-- A union, intersection or vote keeps what enough of the members' usual outputs hold; a
+-- cohort is the union of one.
 -- Fusion scores their whole lists by sum(1 / (60 + rank)): Cormack et al., SIGIR 2009.
 -- Each text that a member listed is kept, so that verdicts on it still apply; they merge next.
 insert into dx_store.combined_entries

@@ -2,7 +2,7 @@
 -- others too, but they are not stored: new cases would put every such source out of date.
 insert into dx_store.coverage
 with due as (
-    select sources.source_id, sources.role, sources.absent
+    select sources.source_id, sources.role, sources.absent, sources.layout
     from dx_store.sources as sources
     inner join dx_store.pending as pending on sources.source_id = pending.source_id
     where sources.depth = $stage
@@ -21,7 +21,8 @@ claims as (
     from named
     inner join dx_store.cases as cases on named.case_id = cases.case_id
     union all
-    -- A combined source covers the cases that all its members cover.
+    -- A combined source covers the cases that all its members cover, and a cohort those of
+    -- its own cases that its one member covers.
     select
         due.source_id,
         cases.case_key,
@@ -33,7 +34,9 @@ claims as (
     cross join dx_store.cases as cases
     left join dx_store.coverage as coverage
         on members.member_id = coverage.source_id and cases.case_key = coverage.case_key
-    where $stage > 0
+    left join dx_store.cohort_cases as kept
+        on due.source_id = kept.source_id and cases.case_id = kept.case_id
+    where $stage > 0 and (due.layout <> 'cohort' or kept.case_id is not null)
     group by due.source_id, cases.case_key
 )
 

@@ -67,7 +67,8 @@ options as (
         case_key,
         term_id,
         place,
-        diagnosis_id,
+        diagnosis_id as stands_for_id,
+        false as is_ruled_out,
         case when is_named then 0 when is_exact then 1 else 2 end as priority,
         steps,
         reference_rank,
@@ -80,8 +81,8 @@ options as (
     from candidates
     where coalesce(ruling, is_exact or relation is not null)
     union all
-    -- An exact code that a judge rules wrong must not match, so it becomes its own diagnosis.
-    select list_id, case_key, term_id, place, -diagnosis_id, 3, 0, 0, cast(null as text)
+    -- An exact code that a judge rules wrong must not match.
+    select list_id, case_key, term_id, place, diagnosis_id, true, 3, 0, 0, cast(null as text)
     from candidates
     where is_exact and not ruling
     union all
@@ -91,9 +92,8 @@ options as (
         listed.case_key,
         listed.term_id,
         listed.place,
-        case
-            when refused.list_id is null then relatives.diagnosis_id else -relatives.diagnosis_id
-        end,
+        relatives.diagnosis_id,
+        refused.list_id is not null,
         4,
         relatives.steps,
         0,
@@ -116,12 +116,18 @@ terms as (
     select distinct term_id, term from dx_store.spellings
 ),
 
+-- A ruled-out code becomes a diagnosis apart. Ids are positive, so its negation is a free one.
+identified as (
+    select *, case when is_ruled_out then -stands_for_id else stands_for_id end as diagnosis_id
+    from options
+),
+
 contested as (
     select
         *,
         min(priority) over (partition by list_id, case_key, diagnosis_id) < 2 as is_taken,
         count(*) over (partition by list_id, case_key, term_id, priority, steps) as n_equal
-    from options
+    from identified
 ),
 
 preferred as (
@@ -137,7 +143,7 @@ preferred as (
                 terms.term
         ) as preference
     from contested as options
-    inner join terms on abs(options.diagnosis_id) = terms.term_id
+    inner join terms on options.stands_for_id = terms.term_id
 )
 
 select
@@ -145,6 +151,7 @@ select
     case_key,
     term_id,
     diagnosis_id,
+    stands_for_id,
     -- Merged entries are explained by the one that gives them their rank.
     first_value(matched_by) over (
         partition by list_id, case_key, diagnosis_id

@@ -41,17 +41,20 @@ described as (
 ),
 
 ids as (
-    select diagnosis_id from names
+    select diagnosis_id, diagnosis_id as stands_for_id from names
     union
-    select diagnosis_id from dx_store.credits where diagnosis_id < 0
+    select diagnosis_id, stands_for_id from dx_store.credits where diagnosis_id <> stands_for_id
 )
 
 select
     ids.diagnosis_id,
-    names.diagnosis || case when ids.diagnosis_id < 0 then ' (ruled out)' else '' end as diagnosis,
+    ids.stands_for_id,
+    names.diagnosis
+        || case when ids.diagnosis_id = ids.stands_for_id then '' else ' (ruled out)' end
+        as diagnosis,
     described.label,
     described.diagnosis_group,
     coalesce(described.is_cannot_miss, false) as is_cannot_miss
 from ids
-inner join names on abs(ids.diagnosis_id) = names.diagnosis_id
+inner join names on ids.stands_for_id = names.diagnosis_id
 left join described on names.diagnosis_id = described.diagnosis_id;

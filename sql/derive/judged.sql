@@ -4,6 +4,7 @@ with tested as (
     select pairs.pair_id, pairs.is_scoped, entries.*
     from dx_store.pending_pairs as pairs
     inner join dx_store.entries as entries on pairs.list_id = entries.list_id
+    where pairs.base_pair_id is null
 ),
 
 truth as (
@@ -20,7 +21,9 @@ truth as (
     inner join dx_store.entries as entries on pairs.reference_id = entries.list_id
     left join dx_store.pending_scopes as scopes
         on pairs.pair_id = scopes.pair_id and entries.diagnosis_id = scopes.diagnosis_id
-    where entries.is_usual and (scopes.pair_id is not null or not pairs.is_scoped)
+    where pairs.base_pair_id is null
+        and entries.is_usual
+        and (scopes.pair_id is not null or not pairs.is_scoped)
     window same_case as (partition by pairs.pair_id, entries.case_key)
 ),
 
@@ -63,6 +66,7 @@ select
 from both_sides
 inner join dx_store.pair_cases as cases
     on both_sides.pair_id = cases.pair_id and both_sides.case_key = cases.case_key
+inner join dx_store.diagnoses as diagnoses on both_sides.diagnosis_id = diagnoses.diagnosis_id
 left join dx_store.pending_scopes as scopes
-    on both_sides.pair_id = scopes.pair_id and abs(both_sides.diagnosis_id) = scopes.diagnosis_id
+    on both_sides.pair_id = scopes.pair_id and diagnoses.stands_for_id = scopes.diagnosis_id
 where scopes.pair_id is not null or not both_sides.needs_scope;

@@ -10,11 +10,13 @@ with typed as (
 inherited as (
     select
         members.source_id,
-        bool_and(states.has_usual) as has_usual,
+        -- A cohort of a judge's ranks has no diagnoses to agree on.
+        bool_and(states.has_usual and member.layout <> 'judge') as has_usual,
         bool_or(states.is_scoped) as is_scoped,
         bool_or(states.has_verdicts) as has_verdicts
     from dx_store.members as members
     inner join dx_store.source_states as states on members.member_id = states.source_id
+    inner join dx_store.sources as member on members.member_id = member.source_id
     group by members.source_id
 ),
 

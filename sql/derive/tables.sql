@@ -32,8 +32,11 @@ create or replace table dx_store.relatives (
     steps integer not null
 );
 
+-- A code that a judge ruled wrong is a diagnosis apart, which stands for that code in a scope.
+-- Any other diagnosis stands for itself.
 create or replace table dx_store.diagnoses (
     diagnosis_id integer not null,
+    stands_for_id integer not null,
     diagnosis text not null,
     label text,
     diagnosis_group text,
@@ -73,6 +76,7 @@ create or replace table dx_store.credits (
     case_key integer not null,
     term_id integer not null,
     diagnosis_id integer not null,
+    stands_for_id integer not null,
     matched_by text,
     is_ambiguous boolean not null
 );
@@ -89,6 +93,20 @@ create or replace table dx_store.entries (
     is_usual boolean not null,
     verdict boolean,
     matched_by text
+);
+
+create or replace table dx_store.pair_ids (
+    pair_id integer not null,
+    source_id integer not null,
+    reference_id integer not null
+);
+
+-- kind is 'unscored', 'unanswered', 'out of scope' or 'ambiguous'; pairs has their sums.
+create or replace table dx_store.caveats (
+    pair_id integer not null,
+    case_key integer not null,
+    kind text not null,
+    n bigint not null
 );
 
 create or replace table dx_store.pair_cases (pair_id integer not null, case_key integer not null);

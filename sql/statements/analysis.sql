@@ -1,9 +1,10 @@
 -- What a study holds. Like the views, these run on every engine.
 
 -- name: pairs
-select pairs.*, sources.is_lower_better
+select pairs.*, sources.is_lower_better, truth.layout = 'cohort' as is_cohort
 from dx_store.pairs as pairs
 inner join dx_store.sources as sources on pairs.source_id = sources.source_id
+inner join dx_store.sources as truth on pairs.reference_id = truth.source_id
 order by pairs.reference, pairs.source;
 
 -- name: unpaired
@@ -15,7 +16,7 @@ where source_id not in (
 order by source;
 
 -- name: pair_diagnoses
-select diagnosis_id, diagnosis
+select diagnosis_id, stands_for_id, diagnosis
 from dx_store.diagnoses
 where diagnosis_id in (select diagnosis_id from dx_store.diagnosis_counts where pair_id = $pair_id);
 
@@ -89,6 +90,12 @@ from dx_store.scopes as scopes
 inner join dx_store.sources as sources on scopes.source_id = sources.source_id
 where scopes.kind = 'only'
 order by scopes.diagnosis;
+
+-- name: conditions
+select sources.source, cohorts.condition
+from dx_store.cohorts as cohorts
+inner join dx_store.sources as sources on cohorts.source_id = sources.source_id
+order by sources.source;
 
 -- name: members
 select combined.source, member.source as member

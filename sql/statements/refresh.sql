@@ -24,12 +24,12 @@ insert into dx_store.pending select source_id from due;
 create or replace temporary table stale as
 select source_id as id from dx_store.pending
 union
--- A pair with no diagnosis in common has no row in pairs, but it has cases.
-select tested.source_id * 16384 + truth.source_id
-from (select source_id from dx_store.source_states) as tested
-cross join (select source_id from dx_store.source_states) as truth
-where tested.source_id in (select source_id from dx_store.pending)
-    or truth.source_id in (select source_id from dx_store.pending);
+select pair_id
+from dx_store.pair_ids
+where source_id in (select source_id from dx_store.pending)
+    or reference_id in (select source_id from dx_store.pending);
+delete from dx_store.pair_ids where pair_id in (select id from stale);
+delete from dx_store.caveats where pair_id in (select id from stale);
 delete from dx_store.pairs where pair_id in (select id from stale);
 delete from dx_store.pair_cases where pair_id in (select id from stale);
 delete from dx_store.judged where pair_id in (select id from stale);

@@ -6,6 +6,9 @@ from duckdb_columns()
 where database_name = current_database() and schema_name in ('dx_store', 'metrics_v1')
 order by schema_name, table_name, column_index;
 
+-- name: rows
+select * from {rows}
+
 -- name: write
 copy (from {rows}) to $path (format parquet);
 
@@ -48,7 +51,7 @@ create or replace temporary table comparisons (
 
 -- name: create_snapshot
 create or replace temporary table snapshot (
-    dxduck_version text, seed bigint, level double, cluster text, warnings text
+    dxduck_version text, seed bigint, level double, cluster text, warnings text, cohorts text
 );
 
 -- name: greatest_depth
@@ -56,6 +59,9 @@ select coalesce(max(depth), 0) from dx_store.sources;
 
 -- name: first_study_row
 insert into dx_store.study values ({version}, 0, 'none', null);
+
+-- name: digest
+insert into dx_store.digests values ($part, $digest);
 
 -- name: touch_all
 insert into dx_store.pending select source_id from dx_store.sources;

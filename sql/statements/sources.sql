@@ -85,7 +85,7 @@ select combined.source, member.source, member.layout
 from dx_store.members as members
 inner join dx_store.sources as combined on members.source_id = combined.source_id
 inner join dx_store.sources as member on members.member_id = member.source_id
-where member.layout in ('hit-rank', 'judge')
+where (member.layout in ('hit-rank', 'judge') and combined.layout <> 'cohort')
     or (combined.rule = 'fusion' and not member.has_ranks and not member.has_scores);
 
 -- name: users
@@ -101,6 +101,8 @@ delete from dx_store.source_files where source_id = $id;
 delete from dx_store.cutoffs where source_id = $id;
 delete from dx_store.scopes where source_id = $id;
 delete from dx_store.members where source_id = $id;
+delete from dx_store.cohorts where source_id = $id;
+delete from dx_store.cohort_cases where source_id = $id;
 insert into dx_store.pending values ($id);
 
 -- name: drop

@@ -1,0 +1,88 @@
+"""Run the same views on one set of cases: a cohort's, or a subgroup's."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import pandas as pd
+import sqlglot
+from sqlglot import exp
+
+from dxduck.analysis.user_query import restrictable
+from dxduck.common.messages import quoted
+from dxduck.common.resources import statement
+from dxduck.db.engine import CaseSet, Engine
+from dxduck.store.conditions import Condition
+from dxduck.store.inlining import inlined
+
+_SCORED = ("pair_cases", "judged")
+_BY_KEY = (*_SCORED, "cases", "coverage", "entries", "combined_entries", "credits", "caveats")
+_BY_ID = ("attributes", "typed_entries", "verdicts", "cohort_cases")
+
+StandIns = tuple[tuple[str, str], ...]
+
+
+class Restricted(Engine):
+    """An engine whose views see only some cases, with no second definition of any."""
+
+    def __init__(self, outer: Engine, cases: CaseSet, *, is_group: bool) -> None:
+        """Within another restriction it keeps the cases of both, and asks the study directly."""
+        self.is_group, self.cohort = is_group, outer.cohort
+        self.whole: Engine = outer
+        self.parameters: dict[str, object] = {}
+        self.stand_ins: dict[str, str] = {}
+        if isinstance(outer, Restricted):
+            self.whole = outer.whole
+            self.parameters, self.stand_ins = dict(outer.parameters), dict(outer.stand_ins)
+            cases = cases.within(outer.cases)
+        self.cases: CaseSet = self.whole.settled(cases, f"case_set_{len(self.parameters)}")
+        self.parameters |= self.cases.parameters
+        self.stand_ins |= _stand_ins(self.cases.sql, is_group)
+
+    def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
+        return self.whole.fetch(*self.rewritten(sql, parameters))
+
+    def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
+        checked = restrictable(query, self.stand_ins.keys(), self.whole)
+        return self.whole.ask(*self.rewritten(checked, parameters or {}))
+
+    def rewritten(
+        self, sql: str, parameters: Mapping[str, object]
+    ) -> tuple[str, dict[str, object]]:
+        sql = _restricted(sql, tuple(self.stand_ins.items()))
+        used = self.parameters.keys() & set(re.findall(r"\$(\w+)", sql))
+        return sql, {**parameters, **{name: self.parameters[name] for name in used}}
+
+
+def where(engine: Engine, conditions: Sequence[str]) -> Engine:
+    """Return an engine over the cases that meet every condition, and say how many they are."""
+    condition = Condition(engine, conditions)
+    tally = condition.announce(f"The condition {quoted(condition.text)}")
+    restricted = Restricted(engine, condition.cases, is_group=False)
+    restricted.cohort = f"Only the cases where {condition.text} are analysed. That {tally}."
+    return restricted
+
+
+def _stand_ins(members: str, is_group: bool) -> dict[str, str]:
+    """A subgroup divides the scored cases; a cohort is a study of its cases alone."""
+    if is_group:
+        blocks = {"pairs": "group_pairs", **dict.fromkeys(_SCORED, "by_key")}
+    else:
+        blocks = {"pairs": "cohort_pairs", **dict.fromkeys(_BY_KEY, "by_key")}
+        blocks |= dict.fromkeys(_BY_ID, "by_id")
+    sizes = statement("restrict.sizes", members=members).rstrip(";")
+    return {
+        table: statement(f"restrict.{block}", table=table, members=members, sizes=sizes)
+        for table, block in blocks.items()
+    }
+
+
+@lru_cache(maxsize=256)
+def _restricted(sql: str, stand_ins: StandIns) -> str:
+    tree = inlined(sqlglot.parse_one(sql, "duckdb"), _parsed(stand_ins))
+    return tree.sql("duckdb", comments=False, copy=False)
+
+
+@lru_cache(maxsize=8)
+def _parsed(stand_ins: StandIns) -> dict[str, exp.Expr]:
+    return {table: sqlglot.parse_one(sql, "duckdb") for table, sql in stand_ins}

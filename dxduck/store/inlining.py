@@ -1,0 +1,53 @@
+"""Write a query with today's views in it, over stand-ins for some of the stored tables."""
+
+from collections.abc import Mapping
+from itertools import count
+
+from sqlglot import exp
+
+from dxduck.store.views import views
+
+_copy_numbers = count()
+
+
+def inlined(query: exp.Expr, stand_ins: Mapping[str, exp.Expr]) -> exp.Expr:
+    """Return a copy that reads only tables. A stand-in itself reads the tables as they are."""
+    query = query.copy()
+    for column in query.find_all(exp.Column):
+        if column.db.lower() in ("dx_store", "metrics_v1"):
+            column.set("db", None)
+    for table in list(query.find_all(exp.Table)):
+        schema, name = table.db.lower(), table.name.lower()
+        if view := views().get(f"{schema}.{name}"):
+            _put(inlined(_with_own_names(view.query), stand_ins), table)
+        elif schema == "dx_store" and name in stand_ins:
+            _put(_with_own_names(stand_ins[name]), table)
+    return query
+
+
+def rename(table: exp.Table, name: str, schema: str | None = None) -> None:
+    """Make a query read another table where it read this one, under the same alias."""
+    table.set("alias", _alias(table))
+    table.set("this", exp.to_identifier(name))
+    table.set("db", schema and exp.to_identifier(schema))
+
+
+def _put(query: exp.Expr, table: exp.Table) -> None:
+    clauses = {key: value for key, value in table.args.items() if key in exp.Subquery.arg_types}
+    table.replace(exp.Subquery(**clauses | {"this": query, "alias": _alias(table)}))
+
+
+def _alias(table: exp.Table) -> exp.Expr:
+    alias: exp.Expr = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
+    return alias
+
+
+def _with_own_names(query: exp.Expr) -> exp.Expr:
+    """Number a copy's CTEs: for Spark, sqlglot lifts them all into one WITH."""
+    query, number = query.copy(), next(_copy_numbers)
+    for table in query.find_all(exp.Table):
+        if not table.db:
+            rename(table, f"{table.name}_{number}")
+    for cte in query.find_all(exp.CTE):
+        cte.args["alias"].set("this", exp.to_identifier(f"{cte.alias}_{number}"))
+    return query

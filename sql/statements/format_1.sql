@@ -1,0 +1,24 @@
+-- Stand-ins for what an export of format 1 lacks, so that today's views run over its tables.
+-- Each block replaces the table of its name, and may read the blocks above it.
+
+-- name: cohorts
+select source_id, source as condition from dx_store.sources where false;
+
+-- name: cohort_cases
+select case_key as source_id, case_id from dx_store.cases where false;
+
+-- name: diagnoses
+-- Format 1 has no other trace of what a ruled-out diagnosis stands for than its negated id.
+select
+    diagnosis_id, abs(diagnosis_id) as stands_for_id, diagnosis, label, diagnosis_group,
+    is_cannot_miss
+from dx_store.diagnoses;
+
+-- name: pair_ids
+select pair_id, source_id, reference_id from dx_store.pairs;
+
+-- name: pending
+select source_id from dx_store.sources;
+
+-- name: caveats
+select pair_id, case_key, kind, n from dx_store.pending_caveats;
