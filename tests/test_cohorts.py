@@ -112,6 +112,19 @@ def test_every_view_of_a_snapshot_and_of_a_stored_cohort_does_too(studies, tmp_p
             assert_same_rows(rows.assign(reference="truth"), expected)
 
 
+def test_every_table_that_holds_cases_is_restricted(studies):
+    whole, _, alone = studies
+    tables = """
+        select distinct table_name from duckdb_tables() join duckdb_columns() using (table_name)
+        where column_name in ('case_key', 'case_id')"""
+    counts = [
+        f"(select count(*) from dx_store.{name}) as {name}"
+        for name in whole.sql(tables)["table_name"]
+    ]
+    query = f"select {', '.join(counts)}"
+    assert_same_rows(whole.sql(query, where=CONDITION), alone.sql(query))
+
+
 def test_a_report_states_its_condition_and_has_the_cohorts_numbers(studies, tmp_path):
     whole, _, alone = studies
     options = {"source": "a", "by": "smoker", **FEW}
