@@ -77,6 +77,8 @@ def objects(rows):
 FORMS = {
     "bom.csv": lambda rows: text(rows).encode("utf-8-sig"),
     "utf16.txt": lambda rows: text(rows, delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "utf16-be.csv": lambda rows: ("\ufeff" + text(rows)).encode("utf-16-be"),
+    "utf32.csv": lambda rows: text(rows).encode("utf-32"),
     "windows.csv": lambda rows: text(rows).encode("cp1252"),
     "mixed-ends.csv": lambda rows: text(rows).replace("\n", "\r\n", 1).replace("\n2", "\r2"),
     "german.csv": lambda rows: text(
@@ -95,6 +97,15 @@ FORMS = {
     "rows.json": lambda rows: json.dumps(objects(rows)),
     "rows.jsonl": lambda rows: "\n".join(map(json.dumps, objects(rows))) + "\n\n",
 }
+
+
+def test_only_windows_1252_is_assumed_and_that_is_said(write, said):
+    assert staged(write("case,dx\n1,Sjögren’s".encode("cp1252")), "diagnosis") == [("Sjögren’s",)]
+    assert "not UTF-8; read as windows-1252" in said()
+    japanese = write("case,dx\n1,肺炎、喘息".encode("shift_jis"))
+    with refused("give --encoding"):
+        staged(japanese)
+    assert staged(japanese, "diagnosis", encoding="shift_jis") == [("肺炎、喘息",)]
 
 
 @pytest.mark.parametrize("layout", CLEAN)

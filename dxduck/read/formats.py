@@ -1,5 +1,6 @@
 """Read any file or DataFrame into the temporary table `typed`: file_row, c0, c1... all text."""
 
+import codecs
 import csv
 import hashlib
 import io
@@ -13,7 +14,6 @@ from tempfile import TemporaryDirectory
 import duckdb
 import numpy as np
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, log
@@ -28,6 +28,13 @@ Data = str | PathLike[str] | pd.DataFrame
 _DELIMITERS = ",\t;|"
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON = (".json", ".jsonl", ".ndjson")
+# UTF-32 comes first, as its little-endian mark begins with UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 @dataclass(frozen=True)
@@ -76,25 +83,35 @@ def read_typed(
 
 
 def _decode(name: str, content: bytes, encoding: str | None) -> str:
-    if encoding:
-        try:
-            text = content.decode(encoding).removeprefix("\ufeff")
-        except (LookupError, UnicodeError) as error:
+    marked = next((its for mark, its in _MARKS.items() if content.startswith(mark)), None)
+    try:
+        text = content.decode(encoding or marked or "utf-8").removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        if encoding:
             raise DxduckError(f"{name} cannot be read with this --encoding: {error}.") from None
-    else:
-        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-        text = decoded.unicode_markup or ""
-        encoding = decoded.original_encoding
-        if encoding and not encoding.startswith("utf") and "\0" not in text:
-            log.warning("%s is not UTF-8; read as %s. --encoding names another.", name, encoding)
+        text = _decode_windows(name, content.removeprefix(codecs.BOM_UTF8))
     if "\0" in text:
-        raise DxduckError(
-            f"{name} is not text in a known encoding. Save it as CSV, xlsx, Parquet or JSON "
-            "with that extension, or give --encoding (such as utf-16-le)."
-        )
+        raise _not_text(name)
     if not text or text.isspace():
         raise DxduckError(f"{name} is empty. It needs a header and at least one row.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode_windows(name: str, content: bytes) -> str:
+    try:
+        text = content.decode("windows-1252")
+    except UnicodeError:
+        raise _not_text(name) from None
+    if "\0" not in text:
+        log.warning("%s is not UTF-8; read as windows-1252. --encoding names another.", name)
+    return text
+
+
+def _not_text(name: str) -> DxduckError:
+    return DxduckError(
+        f"{name} is not text in a known encoding. Save it as CSV, xlsx, Parquet or JSON "
+        "with that extension, or give --encoding (such as utf-16-le)."
+    )
 
 
 def _read_delimited(
