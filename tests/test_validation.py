@@ -1,14 +1,17 @@
 """Each check finds a planted fault, and its row."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import load, long, refused
+from helpers import ROOT, load, long, refused
 
 import dxduck
 from dxduck.analysis.notices import has_errors
+from dxduck.validation import built_in, tables
 from dxduck.validation.run import all_checks
 from dxduck.validation.spelling import with_forms
 
@@ -154,10 +157,82 @@ def test_the_demo_raises_no_error_and_a_change_outdates_that(own_demo, cli):
     assert "out of date" in cli.run("compare demo.duckdb program physicians").stderr
 
 
-def test_faults_are_counted_beyond_those_stored(study):
-    load(study, {0: "A"}, a=dict.fromkeys(range(1501), "A"))
-    rows = study.validate().query("check_name == 'unscored_cases'")
-    assert (len(rows), rows["n_faults"].max()) == (1000, 1500)
+def edited(folder, suite, check, **kwargs):
+    """A copy of a built-in suite, with other arguments for one check."""
+    path = folder / f"{suite}.json"
+    content = json.loads(path.read_bytes())
+    [entry] = [each for each in content["expectations"] if each["meta"]["name"] == check]
+    entry["kwargs"] |= kwargs
+    path.write_text(json.dumps(content))
+    return path
+
+
+def test_faults_are_counted_beyond_those_stored(study, tmp_path):
+    study.load(long({0: "A", "y": "A", "z": "A"}), source="truth", role="reference")
+    study.load(long(dict.fromkeys(range(1501), "A A")), source="a", absent="skip")
+    found = study.validate(draft_suites=tmp_path).groupby("check_name")["n_faults"]
+    assert found.size()[["unscored_cases", "duplicates"]].tolist() == [1000, 1000]
+    assert found.max()[["unscored_cases", "duplicates"]].tolist() == [1502, 1501]
+    # The two cases that only the reference covers come after the first 1,000.
+    lenient = edited(tmp_path, "cases", "unscored_cases", value_set=["both", "source"])
+    rows = study.validate(suite=lenient).query("check_name == 'unscored_cases'")
+    assert rows[["n_faults", "value"]].to_numpy().tolist() == [[2, "y"]]
+
+
+def test_an_edited_copy_takes_the_place_of_a_built_in_suite(faulty, study, tmp_path, said):
+    shutil.copy(faulty.path, study.path)
+    built_in.copy_to(tmp_path)
+    profile = edited(tmp_path, "profile", "rare_diagnoses", min_value=1)
+    lists = json.loads((tmp_path / "lists.json").read_bytes())
+    del lists["expectations"][0]
+    (tmp_path / "short.json").write_text(json.dumps(lists))
+
+    def statuses(rows):
+        return set(zip(rows["check_name"], rows["status"], strict=True))
+
+    before = statuses(faulty.sql("from validation"))
+    after = statuses(study.validate(suite=[profile, tmp_path / "short.json"]))
+    assert before - after == {("rare_diagnoses", "failed"), ("duplicates", "failed")}
+    assert after - before == {("rare_diagnoses", "passed")}
+    assert "'lists' replaces the built-in one, and lacks 'duplicates'" in said()
+    with refused("two checks"):
+        study.validate(suite=[profile, profile])
+    with refused("may hold edits"):
+        study.validate(draft_suites=tmp_path)
+
+
+def test_a_suite_that_shares_only_a_name_is_added_and_names_no_case_in_the_report(study, tmp_path):
+    entry = {"type": "expect_column_values_to_be_null", "kwargs": {"column": "case_id"}}
+    (tmp_path / "coding.json").write_text(json.dumps({"expectations": [entry]}))
+    load(study, {"patient7": "A"}, a={"patient7": "A"})
+    rows = study.validate(suite=tmp_path / "coding.json").query("suite == 'coding'")
+    assert set(rows["check_name"]) > set(built_in.check_names("coding"))
+    assert "patient7" in set(rows["value"])
+    assert "patient7" not in study.report(tmp_path / "r.md").read_text(encoding="utf-8")
+
+
+def test_the_parameters(faulty, tmp_path):
+    with faulty.reading() as database:
+        found = {name: set(tables.read_parameter(database, name)) for name in tables.PARAMETERS}
+    assert found == {
+        "vocabulary": {"asthma", "pneumonia"},
+        "scored_sources": {"truth", "model", "flat", "foreign"},
+        "reference_cases": {"c1", "c2", "c3", "c4", "c5", "c6", "007"},
+        "reference_diagnoses": {"I50.9", "Orphanet:99", "0389", "pneumonia", "NA", "asthma"},
+    }
+    built_in.copy_to(tmp_path)
+    with refused("Unknown parameter 'words'"):
+        all_checks([edited(tmp_path, "cases", "unscored_cases", value_set={"$PARAMETER": "words"})])
+
+
+def test_the_documented_tables_have_their_columns(faulty):
+    manual = (ROOT / "docs/coding.md").read_text(encoding="utf-8").partition("| `meta.table`")[2]
+    documented = dict(re.findall(r"^\| `(\w+)`.*\| (.*) \|$", manual, re.M))
+    assert {check.table for check in all_checks([])} <= documented.keys()
+    with faulty.reading() as database:
+        for table, columns in documented.items():
+            names = set(re.findall(r"`(\w+)`", columns)) - {"neither"}
+            assert names <= set(tables.read_table(database, table)), table
 
 
 def test_a_users_own_suite(study, tmp_path):

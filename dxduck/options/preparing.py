@@ -119,3 +119,6 @@ class ValidateOptions(TypedDict, total=False):
     draft_aliases: Annotated[
         FilePath | None, Option("Write suggested aliases for unknown codes to this CSV file.")
     ]
+    draft_suites: Annotated[
+        FilePath | None, Option("Copy the built-in suites to this folder, for you to change.")
+    ]

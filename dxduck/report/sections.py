@@ -17,9 +17,11 @@ from dxduck.report import canvas, words
 from dxduck.report.document import Paragraph, Part, Picture, Section, Table
 from dxduck.report.evidence import ENOUGH_CASES, Evidence, NotApplicableError
 from dxduck.report.figures import draw
+from dxduck.validation.built_in import check_names
 
 _MOST_ROWS, _MOST_FURTHER_ROWS = 6000, 100
 _MOST_CHANGES = 200
+_SUITES_OF_CODES = ("coding", "lists", "profile")  # their faults name no case
 
 
 def of_reference(evidence: Evidence) -> list[Section]:
@@ -79,7 +81,8 @@ def _validation(engine: Engine, case_ids: bool) -> pd.DataFrame:
     rows = engine.query("validation.results")
     rows = rows[rows["status"] == "failed"]
     # A user's own suite may check any column, so only dxduck's name their values.
-    is_safe = rows["suite"].isin(["coding", "lists", "profile"]) | case_ids
+    of_codes = [(suite, name) for suite in _SUITES_OF_CODES for name in check_names(suite)]
+    is_safe = rows.set_index(["suite", "check_name"]).index.isin(of_codes) | case_ids
 
     def examples(values: "pd.Series[str]") -> str:
         return "; ".join(values.dropna().unique()[:3])

@@ -174,11 +174,13 @@ class Study(Analysis):
         with self._file.locked():  # fail before the slow import
             pass
         from dxduck.present.formats import to_csv
-        from dxduck.validation import run
+        from dxduck.validation import built_in, run
 
         suite, draft_aliases = options["suite"], options["draft_aliases"]
         suites = [suite] if isinstance(suite, PathLike) else suite
         checks = run.all_checks([Path(path) for path in suites])
+        if options["draft_suites"] is not None:
+            built_in.copy_to(Path(options["draft_suites"]))
         with self._file.locked() as database, self._file.transaction(database):
             if draft_aliases is not None:
                 if Path(draft_aliases).exists():

@@ -7,54 +7,71 @@ from string import Template
 
 import pandas as pd
 
-from dxduck.common.messages import DxduckError, listed, quoted
+from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.common.progress import tracked
-from dxduck.common.resources import EXPECTATIONS
 from dxduck.db.database import Database
+from dxduck.validation import built_in, tables
 from dxduck.validation.spelling import nearest
 from dxduck.validation.suites import Check, Validator, read_suite
-from dxduck.validation.tables import SUSPECTS, read_table
 
 _MOST_STORED = 1000
 _PLACE = ["source", "reference", "file", "file_row", "value"]
 
 
 def all_checks(own_suites: Sequence[Path]) -> list[Check]:
-    paths = [*sorted(EXPECTATIONS.glob("*.json")), *own_suites]
-    checks: dict[tuple[str, str], Check] = {}
-    for check in (check for path in paths for check in read_suite(path)):
-        if checks.setdefault((check.suite, check.name), check) is not check:
+    """An edited copy of a built-in suite, known by its name and a check's, takes its place."""
+    own: dict[tuple[str, str], Check] = {}
+    for check in (check for path in own_suites for check in read_suite(path)):
+        if own.setdefault((check.suite, check.name), check) is not check:
             raise DxduckError(f"Suite {quoted(check.suite)} has two checks {quoted(check.name)}.")
-    return list(checks.values())
+    checks = []
+    for path in built_in.files():
+        suite = read_suite(path)
+        dropped = [check.name for check in suite if (check.suite, check.name) not in own]
+        if len(dropped) == len(suite):
+            checks += suite
+        else:
+            lacking = f", and lacks {listed(dropped)}" if dropped else ""
+            log.warning("Your suite %s replaces the built-in one%s.", quoted(path.stem), lacking)
+    return [*checks, *own.values()]
 
 
 def validate(database: Database, checks: Sequence[Check]) -> pd.DataFrame:
-    validator, table = Validator(), cache(partial(read_table, database))
+    validator = Validator()
+    table = cache(partial(tables.read_table, database))
+    parameter = cache(partial(tables.read_parameter, database))
     database.run("validation.clear")
     outcomes = []
     for check in tracked(checks, "Validating"):
+        parameters = {
+            name: values for name in check.parameters if (values := parameter(name)) is not None
+        }
         rows = _applicable(check, table(check.table))
-        failing = validator.failing(check, rows) if len(rows) else rows
-        status = "failed" if len(failing) else "passed"
-        if rows.empty and check.table not in SUSPECTS:
-            status = "not applicable"
-        is_capped = "n_all" in failing and len(failing) == len(rows) > 0
-        outcomes.append(
-            {
-                "suite": check.suite,
-                "check_name": check.name,
-                "severity": check.severity,
-                "status": status,
-                "n_faults": failing["n_all"].iloc[0] if is_capped else len(failing),
-                "remedy": check.remedy,
-            }
-        )
-        if len(shown := (rows if check.show_all else failing).head(_MOST_STORED)):
-            with database.given(_faults(database, check, shown)):
+        lacks_rows = rows.empty and check.table not in tables.SUSPECTS
+        if lacks_rows or parameters.keys() != set(check.parameters):
+            outcomes.append(_outcome(check, "not applicable", 0))
+            continue
+        failing = validator.failing(check, rows, parameters) if len(rows) else rows
+        n_faults = tables.count_faults(rows, failing)
+        outcomes.append(_outcome(check, "failed" if n_faults else "passed", n_faults))
+        shown = rows if check.show_all else tables.one_per_fault(check.table, failing)
+        if len(shown):
+            with database.given(_faults(database, check, shown.head(_MOST_STORED))):
                 database.run("validation.add_faults")
     with database.given(pd.DataFrame(outcomes)):
         database.run("validation.add_checks")
     return database.query("validation.results")
+
+
+def _outcome(check: Check, status: str, n_faults: int) -> dict[str, object]:
+    return {
+        "suite": check.suite,
+        "check_name": check.name,
+        "severity": check.severity,
+        "status": status,
+        "n_faults": n_faults,
+        "remedy": check.remedy,
+    }
 
 
 def draft_aliases(database: Database) -> pd.DataFrame:

@@ -15,7 +15,7 @@ _MOST_FORMS = 50
 
 
 def with_forms(codes: pd.DataFrame) -> pd.DataFrame:
-    """Add each code's other forms, and count those that cost it a match."""
+    """Add each code's other forms, of which the rivals cost it a match."""
     users: dict[str, set[str]] = defaultdict(set)
     for source, diagnosis in zip(codes["source"], codes["diagnosis"], strict=True):
         users[diagnosis].add(source)
@@ -27,16 +27,17 @@ def with_forms(codes: pd.DataFrame) -> pd.DataFrame:
     ]
     in_reference = set(codes.loc[codes["role"] == "reference", "diagnosis"])
     # A source that uses both forms may well mean two codes; two sources that differ do not.
-    n_rival = [
-        sum(
-            not users[code] & users[other] and bool({code, other} & in_reference) for other in found
-        )
+    rivals = [
+        [each for each in found if not users[code] & users[each] and {code, each} & in_reference]
         for code, found in zip(codes["diagnosis"], others, strict=True)
     ]
+    similar = [sorted({*found} - {*rival}) for found, rival in zip(others, rivals, strict=True)]
     return codes.assign(
         other_forms=[listed(found, most=4) if found else "" for found in others],
-        n_other_forms=[len(found) - n for found, n in zip(others, n_rival, strict=True)],
-        n_rival_forms=n_rival,
+        rival_form=[min(found, default=None) for found in rivals],
+        similar_form=[min(found, default=None) for found in similar],
+        n_rival_forms=[len(found) for found in rivals],
+        n_other_forms=[len(found) for found in similar],
     )
 
 

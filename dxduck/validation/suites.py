@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from dxduck.common.messages import DxduckError, quoted, require_choice
-from dxduck.validation.tables import TABLES
+from dxduck.validation.tables import PARAMETERS, TABLES
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"  # read on import; this is patient data
 logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
@@ -24,9 +24,13 @@ with warnings.catch_warnings(action="ignore"):
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
     from great_expectations.exceptions.exceptions import ExpectationNotFoundError
+    from great_expectations.expectations.expectation import Expectation
     from great_expectations.expectations.registry import get_expectation_impl
 if not sys.modules[_SPARK_CONNECT]:
     del sys.modules[_SPARK_CONNECT]
+
+_PARAMETER = "$PARAMETER"
+_MEMBERSHIP = ("expect_column_values_to_be_in_set", "expect_column_values_to_not_be_in_set")
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,8 @@ class Check:
     detail: str  # a template over the table's columns
     remedy: str
     show_all: bool
-    expectation: Any
+    parameters: list[str]
+    expectation: Expectation
 
 
 def read_suite(path: Path) -> list[Check]:
@@ -70,6 +75,14 @@ def _check(suite: str, number: int, entry: dict[str, Any]) -> Check:
     table = meta.get("table", "entries")
     require_choice("severity", severity, ("error", "warning", "info"))
     require_choice("table", table, TABLES)
+    kwargs = entry.get("kwargs", {})
+    parameters = [
+        each[_PARAMETER]
+        for each in kwargs.values()
+        if isinstance(each, dict) and _PARAMETER in each
+    ]
+    for name in parameters:
+        require_choice("parameter", name, PARAMETERS)
     return Check(
         suite=suite,
         name=str(meta.get("name", f"{number}_{kind}")),
@@ -78,7 +91,8 @@ def _check(suite: str, number: int, entry: dict[str, Any]) -> Check:
         detail=str(meta.get("detail", "")),
         remedy=str(meta.get("remedy", "Correct these rows, or change the expectation.")),
         show_all=bool(meta.get("show_all")),
-        expectation=get_expectation_impl(kind)(**entry.get("kwargs", {})),
+        parameters=parameters,
+        expectation=get_expectation_impl(kind)(**kwargs),
     )
 
 
@@ -89,11 +103,21 @@ class Validator:
         asset = context.data_sources.add_pandas("study").add_dataframe_asset("table")
         self._batches = asset.add_batch_definition_whole_dataframe("whole")
 
-    def failing(self, check: Check, rows: pd.DataFrame) -> pd.DataFrame:
+    def failing(
+        self, check: Check, rows: pd.DataFrame, parameters: dict[str, list[str]]
+    ) -> pd.DataFrame:
         """Return the rows at fault; for an expectation on a whole column, what was observed."""
+        column = getattr(check.expectation, "column", None)
+        if check.expectation.expectation_type in _MEMBERSHIP and column in rows:
+            # Great Expectations copies a set a hundred times, so leave out what no row can ask for.
+            parameters = {
+                name: sorted({*rows[column]} & {*each}) for name, each in parameters.items()
+            }
         batch = self._batches.get_batch({"dataframe": rows})
         with warnings.catch_warnings(action="ignore"):
-            outcome = batch.validate(check.expectation, result_format="COMPLETE")
+            outcome = batch.validate(
+                check.expectation, result_format="COMPLETE", expectation_parameters=parameters
+            )
         if not outcome.success and not outcome.result:  # it raised, and was caught
             raise DxduckError(
                 f"Suite {quoted(check.suite)}, {check.name} cannot run on the table "

@@ -1,5 +1,6 @@
 -- The tables that expectations run on, reduced here because Great Expectations needs them in
 -- memory. Those that can have a row per case keep the first 1,000 and count all in n_all.
+-- docs/coding.md lists the columns, which analysts' suites name: add to them, but remove none.
 
 -- name: entries
 select
@@ -111,6 +112,22 @@ left join lengths using (source_id)
 left join scores using (source_id)
 order by sources.source;
 
+-- name: score_ranges
+select
+    sources.source,
+    files.file,
+    if(sources.is_lower_better, 0 - ranges.highest, ranges.lowest) as lowest_score,
+    if(sources.is_lower_better, 0 - ranges.lowest, ranges.highest) as highest_score
+from (
+    select source_id, min(score) as lowest, max(score) as highest
+    from dx_store.typed_entries
+    group by source_id
+    having count(score) > 1
+) as ranges
+inner join dx_store.sources as sources using (source_id)
+left join ({first_files}) as files using (source_id)
+order by sources.source;
+
 -- name: pair_diagnoses
 select
     pair_id,
@@ -166,22 +183,41 @@ select
     sides.pair_id,
     sides.own_id,
     sides.own_id = sides.source_id as is_tested,
-    other.case_key is null as is_unknown,
+    not coalesce(other.is_named, false) as is_unknown,
     scored.case_key is not null as is_scored,
-    cases.case_id
+    cases.case_id,
+    if(is_unknown, null, cases.case_id) as other_case_id,
+    case
+        when is_scored then 'both'
+        when own.is_covered then if(is_tested, 'source', 'reference')
+        when coalesce(other.is_covered, not is_tested and tested.absent = 'empty')
+            then if(is_tested, 'reference', 'source')
+        else 'neither'
+    end as covered_by
 from sides
+inner join dx_store.sources as tested on sides.source_id = tested.source_id
 inner join dx_store.coverage as own on sides.own_id = own.source_id and own.is_named
 left join dx_store.coverage as other
-    on sides.other_id = other.source_id and own.case_key = other.case_key and other.is_named
+    on sides.other_id = other.source_id and own.case_key = other.case_key
 left join dx_store.pair_cases as scored
     on sides.pair_id = scored.pair_id and own.case_key = scored.case_key
 inner join dx_store.cases as cases on own.case_key = cases.case_key
-where other.case_key is null or (not other.is_covered and (own.is_covered or is_tested));
+where is_unknown or (not other.is_covered and (own.is_covered or is_tested));
 
 -- name: located_cases
--- Finishes a query whose table `found` has pair_id, own_id and case_id.
+-- Finishes a query whose table `found` has pair_id, own_id, case_id and covered_by.
+-- A suite may accept one kind of cover, so each kind is counted apart, and keeps a row.
+first_found as (from found order by pair_id, case_id limit 1000),
+
 kept as (
-    select *, (select count(*) from found) as n_all from found order by pair_id, case_id limit 1000
+    select *
+    from (
+        select *, false as is_extra from first_found
+        union all
+        select distinct on (covered_by) *, true
+        from (from found anti join first_found using (covered_by) order by pair_id, case_id)
+    )
+    inner join (select covered_by, count(*) as n_all from found group by all) using (covered_by)
 ),
 
 places as (
@@ -197,7 +233,7 @@ from kept
 inner join dx_store.pairs as pairs using (pair_id)
 left join places using (own_id, case_id)
 left join dx_store.files as files on place[1] = files.file_id
-order by pairs.reference, pairs.source, file_row;
+order by is_extra, pairs.reference, pairs.source, file_row;
 
 -- name: unscored_cases
 with found as (select *, 1 as n_sides from ({one_sided}) where not is_scored),
@@ -223,7 +259,8 @@ with unknown as (
 ),
 
 found as (
-    select tested.pair_id, tested.own_id, tested.case_id, truth.near, truth.n_near
+    select
+        tested.pair_id, tested.own_id, tested.case_id, tested.covered_by, truth.near, truth.n_near
     from unknown as tested
     inner join (
         select pair_id, likeness, min(case_id) as near, count(*) as n_near
@@ -258,11 +295,12 @@ order by counts.n_reference desc, value, pairs.source;
 
 -- name: verdicts
 with listed as (
-    select distinct typed.case_id, codings.term_id
+    select typed.case_id, codings.term_id, min(typed.diagnosis) as entry
     from dx_store.typed_entries as typed
     semi join dx_store.verdicts using (case_id)
     inner join dx_store.codings as codings on typed.diagnosis = codings.spelling
     semi join dx_store.pairs using (source_id)
+    group by all
 ),
 
 truth as (
@@ -278,10 +316,8 @@ select
     verdicts.file_row,
     verdicts.listed as value,
     verdicts.case_id,
-    cast(
-        listed.case_id is not null and (verdicts.diagnosis is null or truth.case_id is not null)
-        as integer
-    ) as n_uses
+    if(verdicts.diagnosis is null or truth.case_id is not null, listed.entry, null) as ruled_entry,
+    cast(ruled_entry is not null as integer) as n_uses
 from dx_store.verdicts as verdicts
 left join dx_store.files as files using (file_id)
 inner join dx_store.codings as listed_as on verdicts.listed = listed_as.spelling
@@ -300,7 +336,12 @@ kept as (
 ),
 
 places as (
-    select source_id, case_id, kept.diagnosis_id, max((typed.file_id, typed.file_row)) as place
+    select
+        source_id,
+        case_id,
+        kept.diagnosis_id,
+        min((typed.file_id, typed.file_row)) as first_place,
+        max((typed.file_id, typed.file_row)) as place
     from kept
     inner join dx_store.typed_entries as typed using (source_id, case_id)
     inner join dx_store.codings as codings
@@ -308,12 +349,15 @@ places as (
     group by all
 )
 
-select sources.source, files.file, place[2] as file_row, diagnoses.diagnosis as value, kept.*
+select
+    sources.source, files.file, place[2] as file_row, diagnoses.diagnosis as value, kept.*,
+    first_files.file as first_file, first_place[2] as first_row
 from kept
 inner join places using (source_id, case_id, diagnosis_id)
 inner join dx_store.sources as sources using (source_id)
 inner join dx_store.diagnoses as diagnoses using (diagnosis_id)
 left join dx_store.files as files on place[1] = files.file_id
+left join dx_store.files as first_files on first_place[1] = first_files.file_id
 order by sources.source, place;
 
 -- name: duplicates
@@ -337,9 +381,22 @@ found as (
 ),
 {located_entries};
 
+-- name: repeated_entries
+-- The first and the last row of each.
+select
+    source,
+    unnest([first_file, file]) as file,
+    unnest([first_row, file_row]) as file_row,
+    value,
+    case_id,
+    value as diagnosis,
+    n_rows,
+    n_all
+from ({duplicates});
+
 -- name: ambiguous
 with found as (
-    select pairs.source_id, cases.case_id, coded.diagnosis_id, 2 as n_fits
+    select pairs.source_id, cases.case_id, coded.diagnosis_id, credits.is_ambiguous, 2 as n_fits
     from dx_store.credits as credits
     inner join dx_store.pairs as pairs on credits.list_id = pairs.pair_id
     inner join dx_store.cases as cases using (case_key)
@@ -362,7 +419,8 @@ with gains as (
 ),
 
 found as (
-    select source_id, cases.case_id, diagnosis_id, score - score_above as score_gain
+    select
+        source_id, cases.case_id, diagnosis_id, score, score_above, score - score_above as score_gain
     from gains
     inner join dx_store.cases as cases using (case_key)
     where score > score_above
