@@ -66,8 +66,6 @@ def test_a_command_keeps_its_arguments_and_flags(command, released):
 def test_a_function_keeps_its_parameters(function, released):
     now = observe.signature(callables()[function])
     assert_no_new_demands(released, now)
-    if "options" in now:  # it checks its own keywords, and the signature does not show them
-        released = {name: old for name, old in released.items() if name in now}
     for name, old in released.items():
         new = now[name]
         assert new["required"] <= old["required"], name

@@ -34,11 +34,15 @@ def with_forms(codes: pd.DataFrame) -> pd.DataFrame:
     similar = [sorted({*found} - {*rival}) for found, rival in zip(others, rivals, strict=True)]
     return codes.assign(
         other_forms=[listed(found, most=4) if found else "" for found in others],
-        rival_form=[min(found, default=None) for found in rivals],
-        similar_form=[min(found, default=None) for found in similar],
+        rival_form=_firsts(rivals),
+        similar_form=_firsts(similar),
         n_rival_forms=[len(found) for found in rivals],
         n_other_forms=[len(found) for found in similar],
     )
+
+
+def _firsts(lists: list[list[str]]) -> pd.api.extensions.ExtensionArray:
+    return pd.array([min(each, default=None) for each in lists], dtype="str")
 
 
 def nearest(texts: Sequence[str], vocabulary: pd.DataFrame) -> list[list[str]]:
