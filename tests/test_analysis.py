@@ -9,8 +9,11 @@ from sklearn.metrics import precision_recall_curve
 from statsmodels.stats.proportion import proportion_confint
 
 import dxduck
+from dxduck.analysis.sample import Sample
+from dxduck.analysis.selection import select
 from dxduck.common.resources import DATA
-from dxduck.stats import methods
+from dxduck.metrics import registry
+from dxduck.stats.estimators import estimator
 
 approx = pytest.approx
 
@@ -26,37 +29,57 @@ def versions(demo, tmp_path_factory):
     return study
 
 
-def test_every_method_estimates_what_the_views_hold(versions):
-    both, name = ("program", "program_v2"), "atrial fibrillation"
-    whole = {
-        "top3" if m == "topK" else m: each
-        for m, each in (methods.PER_CASE | methods.WEIGHTED).items()
-    }
-    del whole["primary_topK"]
-    for table, diagnosis, rows in [
-        (whole, None, versions.summary(source=both)),
-        (methods.PER_DIAGNOSIS, name, versions.diagnoses(source=both, diagnosis=name)),
-    ]:
-        for metric, choices in table.items():
-            for method in choices:
-                options = {"metric": metric, "method": method, "diagnosis": diagnosis}
-                [row] = versions.compare(*both, **options, resamples=200).itertuples()
-                if metric != "relevance":  # it is compared where both lists have an entry
-                    assert [row.estimate_a, row.estimate_b] == approx(list(rows[metric])), options
-                assert row.ci_low < row.difference < row.ci_high, options
-                assert 0 < row.p_value <= 1, options
+@pytest.mark.parametrize(
+    "metric",
+    [*registry.METRICS, registry.top(2), registry.ndcg(2)],
+    ids=lambda metric: f"{metric.name} per {metric.level}",
+)
+def test_every_method_estimates_what_the_views_hold(versions, metric):
+    both = "program", "program_v2"
+    name = "atrial fibrillation" if metric.level == "diagnosis" else None
+    where = f"diagnosis = '{name}'" if name else "k = 2" if metric.view == "rank_sweep" else "true"
+    held = versions.sql(
+        f"select {metric.column} from {metric.view} where source in {both} and {where} "
+        "order by source"
+    )[metric.column]
+    for method in metric.methods:
+        options = {"metric": metric.name, "method": method, "diagnosis": name}
+        [row] = versions.compare(*both, **options, resamples=100).itertuples()
+        if metric.name != "relevance":  # it is compared where both lists have an entry
+            assert [row.estimate_a, row.estimate_b] == approx(list(held)), method
+        assert row.ci_low < row.difference < row.ci_high, method
+        assert 0 < row.p_value <= 1, method
+
+
+def test_every_metric_under_weights_of_one_is_its_view(demo):
+    with demo.reading() as engine:
+        [pair] = select(engine, "program").pairs
+        sample = Sample(engine, [pair])
+        for metric in registry.METRICS:
+            held = engine.ask(f"from metrics_v1.{metric.view} where source = 'program'")
+            if metric.level == "diagnosis":
+                keys = list(sample.diagnoses)[::8]
+                held = held.set_index("diagnosis").loc[[sample.diagnoses[key] for key in keys]]
+            else:
+                keys = [None]
+            found = [estimator(metric, sample.answers(pair, key)).estimate for key in keys]
+            expected = held[metric.column].to_numpy(float, na_value=np.nan)
+            assert found == approx(expected, nan_ok=True), metric.name
 
 
 def test_compare_pairs_by_case_and_says_what_it_leaves_out(study):
-    truth = dict.fromkeys(range(5), "A")
-    load(study, truth, a={0: "A", 1: "A B", 2: "A", 3: "B", 4: "A"}, b={0: "B", 1: "A", 2: "A B C"})
+    def repeated(lists):
+        return {case + 5 * copy: each for copy in range(4) for case, each in enumerate(lists)}
+
+    a, b = repeated(["A", "A B", "A", "B", "A"]), repeated(["B", "A", "A B C"])
+    load(study, dict.fromkeys(a, "A"), a=a, b=b)
     [row] = study.compare("a", "b", metric="relevance").itertuples()
-    assert row.p_value == approx(stats.ttest_rel([1, 0.5, 1], [0, 1, 1 / 3]).pvalue)
-    assert (row.n_cases, "2 cases without both values" in row.note) == (3, True)
+    assert row.p_value == approx(stats.ttest_rel([1, 0.5, 1] * 4, [0, 1, 1 / 3] * 4).pvalue)
+    assert (row.n_cases, "8 cases without both values" in row.note) == (12, True)
     study.set("b", absent="skip")
     has(
         study.compare("a", "b", metric="sensitivity").iloc[0],
-        n_cases=3,
+        n_cases=12,
         estimate_a=1,
         estimate_b=2 / 3,
     )
@@ -98,15 +121,36 @@ def test_intervals_hold_their_estimates_and_follow_the_seed(demo):
     pd.testing.assert_frame_equal(first, again, check_exact=True)
     assert first["auc_low"][0] != other["auc_low"][0]
     tables = [first, demo.curve(ci=True, basis="rank"), demo.curve(ci=True, resolution=0.1)]
-    for rows in [*tables, demo.diagnoses(source="program", ci=True, resamples=200)]:
-        for metric in (column.removesuffix("_low") for column in rows if column.endswith("_low")):
-            low, value, high = (
-                rows[[f"{metric}_low", metric, f"{metric}_high"]].dropna().to_numpy().T
-            )
-            assert len(value)
-            assert (
-                (low >= 0) & (low <= value + 0.01) & (value <= high + 1e-12) & (high <= 1)
-            ).all(), metric
+    diagnoses = demo.diagnoses(source="program", ci=True, resamples=200)
+    for rows, level in ((first, "source"), (diagnoses, "diagnosis")):
+        assert {f"{m.name}_low" for m in registry.METRICS if m.level == level} <= set(rows)
+    assert {f"{column}_low" for column in registry.swept(1)} <= set(tables[1])
+    for rows in [*tables, diagnoses]:
+        for name in (column.removesuffix("_low") for column in rows if column.endswith("_low")):
+            low, value, high = rows[[f"{name}_low", name, f"{name}_high"]].dropna().to_numpy().T
+            least, most = (registry.find(name) or registry.top(1)).range
+            assert len(value) or rows[name].isna().all(), name
+            assert ((least <= low) & (low <= value + 0.01)).all(), name
+            assert ((value <= high + 1e-12) & (high <= most)).all(), name
+
+
+def test_the_closed_forms_for_all_diagnoses_equal_a_classifiers_intervals(screening):
+    summary, diagnoses = (
+        command(ci=True, resamples=100) for command in (screening.summary, screening.diagnoses)
+    )
+    bounds = [f"{m.name}_{end}" for m in registry.PER_DIAGNOSIS for end in ("low", "high")]
+    assert_same_rows(summary[bounds], diagnoses[bounds], atol=1e-7)
+
+
+def test_two_right_calls_are_no_evidence_of_a_better_ppv(screening):
+    both = "ecg_model", "risk_score"
+    [row] = screening.compare(*both, metric="ppv").itertuples()
+    assert (row.estimate_a, row.estimate_b, row.method) == (approx(13 / 23), 1, "score")
+    assert row.p_value > 0.117  # Leisenring's
+    assert row.ci_low < 0 < row.ci_high
+    [row] = screening.compare(*both, metric="ppv", method="bootstrap", resamples=100).itertuples()
+    assert np.isnan([row.p_value, row.ci_low]).all()
+    assert row.note == "only 2 positive calls, too few for a test"
 
 
 def test_a_classifier_has_wilson_intervals_at_any_level(screening):
@@ -305,6 +349,32 @@ def test_the_gate_shuts_on_unscored_cases_and_opens_on_a_gain_in_every_case(stud
         rows = study.diff(old, new, fail_on="comprehensiveness")
         assert list(rows["gate"].dropna()) == [verdict]
     assert list(study.diff("none", "old", show="diagnoses", diagnosis="b")["diagnosis"]) == ["B"]
+
+
+def test_a_margin_is_not_met_by_a_few_cases_that_agree(study):
+    truth = {1: "A", 2: "A"}
+    load(study, truth, old=truth, new=truth)
+    gated = ["sensitivity", "comprehensiveness"]
+    for margin, verdict in [(None, "passed"), (0.1, "failed"), (0.7, "passed")]:
+        rows = study.diff("old", "new", metric=gated, fail_on=gated, margin=margin)
+        assert list(rows["gate"]) == [verdict] * 2  # two cases leave 66% unseen
+
+
+def test_the_gate_knows_a_metrics_direction_and_range(study):
+    truth = dict.fromkeys(range(40), "A")
+    load(study, truth, short=truth, long={n: "A B C D" if n % 2 else "A B C" for n in truth})
+    name = "mean_list_length"
+    for old, new, margin, verdict in [
+        ("short", "long", None, "failed"),
+        ("long", "short", None, "passed"),
+        ("short", "long", 2.5, "failed"),
+        ("short", "long", 3, "passed"),
+    ]:
+        [row] = study.diff(old, new, metric=name, fail_on=name, margin=margin).itertuples()
+        assert (row.gate, abs(row.difference)) == (verdict, 2.5)
+        assert row.ci_high - row.ci_low == approx(2 * stats.t.ppf(0.975, 39) * 0.5 / 39**0.5)
+    with refused("more than sensitivity can lose"):
+        study.diff("short", "long", fail_on="sensitivity", margin=3)
 
 
 def test_groups_from_two_frames_add_up_and_keep_their_labels(study):

@@ -14,9 +14,12 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from dxduck import stats
-from dxduck.stats import Inference, jackknife, resampling, roc
+from dxduck.metrics import registry
+from dxduck.stats import Inference, resampling, roc
+from dxduck.stats.answers import Answers
 from dxduck.stats.curves import Areas, Curve, UsualOutput
 from dxduck.stats.entries import Entries
+from dxduck.stats.estimators import estimator
 from dxduck.stats.methods import usual_specificity
 
 approx = pytest.approx
@@ -166,14 +169,18 @@ def test_weights_act_as_repeated_cases(rng):
     )
 
 
-@pytest.mark.parametrize("metric", ["sensitivity", "specificity", "ppv"])
+@pytest.mark.parametrize(
+    "metric", [m for m in registry.PER_SOURCE if "jackknife" in m.methods], ids=lambda m: m.name
+)
 @pytest.mark.parametrize("clustered", [False, True])
 def test_the_closed_form_jackknife_equals_leaving_each_out(rng, metric, clustered):
-    entries = random_entries(rng)
+    entries = random_entries(rng, width=7)
+    entries = entries.where((entries.diagnosis < 5) | (entries.case == entries.case[-1]))
     units = np.sort(np.append(range(8), rng.integers(0, 8, 22))) if clustered else np.arange(30)
-    expected = UsualOutput(entries).rates((units[:, None] != np.unique(units)) * 1.0)[metric]
-    found = jackknife.of_weighted_mean(metric, entries, units if clustered else None)
-    assert found.left_out == approx(expected)
+    answers = Answers.of(entries, units if clustered else None)
+    found = estimator(metric, replace(answers, cannot_miss=lambda: np.arange(7) % 2 == 1))
+    assert found.jackknife.estimate == approx(found.estimate)
+    assert found.jackknife.left_out == approx(found.at((units[:, None] != np.unique(units)) * 1.0))
 
 
 def test_sensitivity_is_read_off_the_curve_by_interpolation():

@@ -1,9 +1,12 @@
 """Test whether one source beats another."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from dxduck.analysis import notices
@@ -11,22 +14,25 @@ from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, find_diagnosis
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.db.engine import Engine
+from dxduck.metrics import forms, registry
+from dxduck.metrics.metric import Level, Metric
 from dxduck.stats import methods
-from dxduck.stats.columns import on_columns, result_frame
+from dxduck.stats.answers import Answers
+from dxduck.stats.columns import result_frame
+from dxduck.stats.estimators import estimator
 from dxduck.stats.results import Inference, Result
 
-_DEFAULT_WHOLE = (
-    "sensitivity",
-    "specificity",
-    "ppv",
-    "comprehensiveness",
-    "relevance",
-    "mrr",
-    "top1",
-)
-_DEFAULT_SINGLE = ("sensitivity", "specificity", "auc")
 _LABELS = ["source_a", "source_b", "reference", "metric", "diagnosis"]
-Row = tuple[tuple[str | None, ...], Result]
+_ON_CURVE = replace(
+    registry.require("sensitivity", Level.SOURCE), name="sensitivity_at_specificity"
+)
+
+
+class Row(NamedTuple):
+    pairs: Sequence[Pair]
+    metric: Metric
+    diagnosis: str | None
+    result: Result
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,10 @@ class Question:
 
 def compare(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.DataFrame:
     """Test every two of the pairs, with Holm's correction over all the rows."""
+    return as_frame(run_tests(engine, pairs, question))
+
+
+def run_tests(engine: Engine, pairs: Sequence[Pair], question: Question) -> list[Row]:
     if len(pairs) < 2:
         raise DxduckError("A comparison needs two different test sources.")
     rows: list[Row] = []
@@ -54,7 +64,7 @@ def compare(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Dat
         raise refusals[0]
     for reason in dict.fromkeys(map(str, refusals)):
         log.warning("Left out: %s", reason)
-    return _frame(rows)
+    return rows
 
 
 def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.DataFrame:
@@ -62,8 +72,8 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
     if len(pairs) < 2:
         raise DxduckError("Name two different test sources.")
     program, point = pairs
-    _require(program, "auc")
-    _require(point, "sensitivity")
+    _require(program, registry.require("auc", Level.SOURCE))
+    _require(point, registry.require("sensitivity", Level.SOURCE))
     sample = shared_sample(engine, pairs, question.cluster)
     chosen = _chosen_diagnoses(sample, question)
     if not chosen:
@@ -73,14 +83,11 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
         chosen = [None, *chosen]
     rows, specificities = [], []
     for diagnosis in chosen or list(sample.diagnoses):
-        a, b = (
-            sample.entries(pair) if diagnosis is None else sample.of_diagnosis(pair, diagnosis)
-            for pair in pairs
-        )
-        result = methods.on_curve_test(a, b, sample.units, question.inference)
-        rows.append(_row(sample, "sensitivity_at_specificity", diagnosis, result))
-        specificities.append(methods.usual_specificity(b))
-    frame = _frame(rows).drop(columns="p_wilcoxon")
+        a, b = (sample.answers(pair, diagnosis) for pair in pairs)
+        result = methods.on_curve_test(a, b, question.inference)
+        rows.append(_row(sample, _ON_CURVE, diagnosis, result))
+        specificities.append(methods.usual_specificity(b.entries))
+    frame = as_frame(rows).drop(columns="p_wilcoxon")
     frame.insert(len(_LABELS), "specificity", specificities)
     return frame
 
@@ -105,11 +112,26 @@ def _tests(sample: Sample, question: Question) -> list[Row]:
     chosen = _chosen_diagnoses(sample, question)
     is_single = not chosen and len(sample.diagnoses) == 1
     is_single = is_single and not notices.scopes_differ(sample.engine, sample.pairs)
+
+    @cache
+    def whole_lists() -> list[Answers]:
+        _require_one_scope(sample)
+        return [sample.answers(pair) for pair in sample.pairs]
+
     rows = []
-    for metric in _metrics(sample, question, per_diagnosis=bool(chosen) or is_single):
-        is_implied = is_single and metric in methods.PER_DIAGNOSIS
-        for diagnosis in chosen or (list(sample.diagnoses) if is_implied else [None]):
-            rows.append(_row(sample, metric, diagnosis, _test(sample, metric, diagnosis, question)))
+    for metric in _metrics(sample, question, bool(chosen), is_single):
+        method = methods.choose_method(metric, question.method, sample.units is not None)
+        for pair in sample.pairs:
+            _require(pair, metric)
+        for diagnosis in [None] if metric.level is Level.SOURCE else chosen or sample.diagnoses:
+            if diagnosis is None:
+                sides = whole_lists()
+            else:
+                sides = [sample.answers(pair, diagnosis) for pair in sample.pairs]
+            if isinstance(metric.form, forms.WeightedArea):
+                log.warning("%s", notices.WEIGHTED_AREA_CAUTION)
+            a, b = (estimator(metric, side) for side in sides)
+            rows.append(_row(sample, metric, diagnosis, a.test(b, method, question.inference)))
     return rows
 
 
@@ -119,54 +141,26 @@ def _chosen_diagnoses(sample: Sample, question: Question) -> list[int | None]:
     return [find_diagnosis(sample.engine, name, sample.diagnoses) for name in question.diagnoses]
 
 
-def _metrics(sample: Sample, question: Question, per_diagnosis: bool) -> Iterator[str]:
+def _metrics(sample: Sample, question: Question, is_chosen: bool, is_single: bool) -> list[Metric]:
+    """Return the metrics asked for. In a study of one diagnosis, that diagnosis is implied."""
+    level = Level.DIAGNOSIS if is_chosen else Level.SOURCE
     if question.metrics:
-        yield from question.metrics
-        return
-    defaults: Sequence[str] = _DEFAULT_SINGLE if per_diagnosis else _DEFAULT_WHOLE
-    if question.method:
-        others = methods.PER_DIAGNOSIS if per_diagnosis else methods.WEIGHTED
-        choices = [
-            [m for m in table if question.method in methods.methods_of(m, per_diagnosis)]
-            for table in (defaults, others)
+        implied = Level.DIAGNOSIS if is_single else level
+        return [
+            registry.find(name, implied) or registry.require(name, level)
+            for name in question.metrics
         ]
-        defaults = tuple(choices[0] or choices[1] or defaults)
-    usable = [m for m in defaults if not any(_lack(pair, m) for pair in sample.pairs)]
-    yield from usable or defaults
+    known = registry.at(Level.DIAGNOSIS if is_single else level)
+    defaults = [metric for metric in known if metric.is_default]
+    served = [metric for metric in known if question.method in metric.methods]
+    served = [m for m in served if m.is_default] or [m for m in served if m.is_fallback] or served
+    wanted = served or defaults
+    return [m for m in wanted if not any(map(m.lack, sample.pairs))] or wanted
 
 
-def _test(sample: Sample, metric: str, diagnosis: int | None, question: Question) -> Result:
-    units, inference = sample.units, question.inference
-    method = methods.choose_method(
-        metric, diagnosis is not None, question.method, units is not None
-    )
-    for pair in sample.pairs:
-        _require(pair, metric)
-    if diagnosis is not None:
-        a, b = (sample.of_diagnosis(pair, diagnosis) for pair in sample.pairs)
-        return methods.diagnosis_test(metric, method, a, b, units, inference)
-    _require_one_scope(sample)
-    if metric in methods.WEIGHTED:
-        a, b = map(sample.entries, sample.pairs)
-        if metric == "auc":
-            log.warning("%s", notices.WEIGHTED_AREA_CAUTION)
-        return methods.weighted_test(metric, method, a, b, units, inference)
-    values = [sample.case_values(pair, metric) for pair in sample.pairs]
-    return on_columns(method, values, inference, units)
-
-
-def _lack(pair: Pair, metric: str) -> str | None:
-    needs_ranks = metric in (*methods.AREAS, "mrr") or "top" in metric
-    if not pair.has_lists and (metric in methods.AREAS or not needs_ranks):
-        return "holds only a judge's ranks"
-    if needs_ranks:
-        return None if pair.has_ranks else "has no ranks or scores"
-    return None if pair.has_usual else "has no cut-off yet (`dxduck cutoff` sets one)"
-
-
-def _require(pair: Pair, metric: str) -> None:
-    if lack := _lack(pair, metric):
-        raise NotComparableError(f"{quoted(pair.source)} {lack}, so it has no {metric}.")
+def _require(pair: Pair, metric: Metric) -> None:
+    if lack := metric.lack(pair):
+        raise NotComparableError(f"{quoted(pair.source)} {lack}, so it has no {metric.name}.")
 
 
 def _require_one_scope(sample: Sample) -> None:
@@ -178,16 +172,21 @@ def _require_one_scope(sample: Sample) -> None:
         )
 
 
-def _row(sample: Sample, metric: str, diagnosis: int | None, result: Result) -> Row:
-    a, b = sample.pairs
+def _row(sample: Sample, metric: Metric, diagnosis: int | None, result: Result) -> Row:
+    result = result.noting(methods.few_clusters_note(sample.units))
+    if sample.n_left_out:
+        result = result.noting(f"{counted(sample.n_left_out, 'unshared case')} left out")
     name = None if diagnosis is None else sample.diagnoses[diagnosis]
-    unshared = f"{counted(sample.n_left_out, 'unshared case')} left out" * bool(sample.n_left_out)
-    result = result.noting(methods.few_clusters_note(sample.units), unshared)
-    return (a.source, b.source, a.reference, metric, name), result
+    return Row(sample.pairs, metric, name, result)
 
 
-def _frame(rows: Sequence[Row]) -> pd.DataFrame:
-    labels = pd.DataFrame([labels for labels, _ in rows], columns=_LABELS)
-    results = result_frame(result for _, result in rows)
-    results[["ci_low", "ci_high"]] = results[["ci_low", "ci_high"]].clip(-1, 1)
-    return pd.concat([labels, results], axis=1)
+def as_frame(rows: Sequence[Row]) -> pd.DataFrame:
+    labels = [
+        (a.source, b.source, a.reference, metric.name, diagnosis)
+        for (a, b), metric, diagnosis, _ in rows
+    ]
+    results = result_frame(row.result for row in rows)
+    spans = np.array([row.metric.span for row in rows])
+    for end in ("ci_low", "ci_high"):
+        results[end] = np.clip(results[end].to_numpy(float), -spans, spans)
+    return pd.concat([pd.DataFrame(labels, columns=_LABELS), results], axis=1)

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import isfinite, isnan
 
 import pandas as pd
 
 from dxduck.analysis import notices
-from dxduck.analysis.compare import Question, compare
+from dxduck.analysis.compare import Question, Row, as_frame, run_tests
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Selection
 from dxduck.analysis.tables import diagnosis_names
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.engine import Engine
+from dxduck.metrics import registry
+from dxduck.stats import roc
+from dxduck.stats.results import Inference
+from dxduck.stats.support import unseen_share
 
 PARTS = ("metrics", "diagnoses", "cases")
 
@@ -25,24 +30,17 @@ def metric_changes(
     margin: float | None,
 ) -> pd.DataFrame:
     """Return each metric's change, new less old, and for those in `fail_on` the gate's verdict."""
-    if margin is not None and not (fail_on and 0 <= margin < 1):
-        raise DxduckError("--margin needs --fail-on, and is a fraction such as 0.02.")
-    rows = compare(engine, [new, old], question)
-    metrics = list(dict.fromkeys(rows["metric"]))
-    if missing := [metric for metric in fail_on if metric not in metrics]:
-        # Again with all of them, because Holm's correction spans the rows.
-        rows = compare(engine, [new, old], replace(question, metrics=[*metrics, *missing]))
-    is_gated = rows["metric"].isin(fail_on)
-    if (is_gated & rows["metric"].isin(["specificity", "auc"]) & rows["diagnosis"].isna()).any():
+    if margin is not None:
+        _check_margin(margin, fail_on)
+    tests = run_tests(engine, [new, old], question)
+    tested = {test.metric.name for test in tests}
+    if missing := [name for name in dict.fromkeys(fail_on) if name not in tested]:
+        tests += run_tests(engine, [new, old], replace(question, metrics=missing))
+    if any(test.metric.name in fail_on and test.metric.is_weighted for test in tests):
         log.warning("A poor gate. %s", notices.WEIGHTED_AREA_CAUTION)
 
-    is_same = (rows["p_value"] == 1) & (rows["difference"].abs() < 1e-12) & rows["ci_low"].isna()
-    # Where every case gains alike, there is a sign test and no interval.
-    is_better = (rows["difference"] > 0) & rows["ci_low"].isna()
-    is_better &= rows["p_value"] < 1 - question.inference.level
-    passes = (
-        is_same | is_better | (rows["ci_high"] >= 0 if margin is None else rows["ci_low"] > -margin)
-    )
+    rows = as_frame(tests)
+    passes = pd.Series([_passes(test, margin, question.inference) for test in tests])
     if fail_on and (n_dropped := old.n_cases - Sample(engine, [old, new]).n_cases):
         log.warning(
             "%s leaves %s of %s unscored, so the gate stays shut.",
@@ -51,10 +49,39 @@ def metric_changes(
             quoted(old.source),
         )
         passes[:] = False
-    # A change that cannot be tested fails: a gate must not open for lack of evidence.
-    gate = passes.map({True: "passed", False: "failed"}).where(is_gated)
+    gate = passes.map({True: "passed", False: "failed"}).where(rows["metric"].isin(fail_on))
     names = {"source_a": "new", "source_b": "old", "estimate_a": "estimate_new"}
     return rows.rename(columns=names | {"estimate_b": "estimate_old"}).assign(gate=gate)
+
+
+def _check_margin(margin: float, fail_on: Sequence[str]) -> None:
+    if not fail_on or not margin >= 0:
+        raise DxduckError("--margin needs --fail-on, and is a fraction such as 0.02.")
+    for metric in filter(None, map(registry.find, fail_on)):
+        if margin >= metric.span:
+            raise DxduckError(
+                f"--margin {margin:g} is more than {metric.name} can lose. "
+                "It is a fraction such as 0.02."
+            )
+
+
+def _passes(test: Row, margin: float | None, inference: Inference) -> bool:
+    """A change that cannot be tested fails: a gate must not open for lack of evidence."""
+    metric, result = test.metric, test.result
+    gain, least, most = result.difference, result.ci_low, result.ci_high
+    if metric.is_lower_better:
+        gain, least, most = -gain, -most, -least
+    # Where every case gains alike, there is a sign test and no interval.
+    is_better = gain > 0 and isnan(least) and result.p_value < 1 - inference.level
+    lacks_interval = result.is_unchanged or is_better
+    if margin is None:
+        return lacks_interval or most >= 0
+    if not lacks_interval and result.n_trials >= roc.FEW:
+        return least > -margin
+    # Few cases, or unanimous ones, leave room for unseen cases that lose all they can.
+    unseen = unseen_share(result.n_trials, inference.quantile())
+    loss = metric.span if isfinite(metric.span) else max(result.estimate_b, 1)
+    return (lacks_interval or least > -margin) and gain * (1 - unseen) - loss * unseen > -margin
 
 
 def changes(

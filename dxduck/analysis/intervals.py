@@ -1,7 +1,8 @@
 """Add `<metric>_low` and `<metric>_high` to the rows of one pair."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,18 @@ from dxduck.analysis.selection import Pair
 from dxduck.common.messages import counted, log, quoted
 from dxduck.common.progress import tracked
 from dxduck.db.engine import Engine
-from dxduck.stats import methods, roc
+from dxduck.metrics import forms, registry
+from dxduck.metrics.metric import Level, Metric, Need
+from dxduck.stats import methods, roc, two_by_two
+from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Interval
-from dxduck.stats.proportions import mean_interval, wilson
+from dxduck.stats.estimators import estimator
+from dxduck.stats.estimators.areas import rare_diagnoses_note
+from dxduck.stats.estimators.means import squared_error_intervals
 from dxduck.stats.results import Inference
 
-_CASE_MEANS = (
-    *("comprehensiveness", "relevance", "relevance_with_empty"),
-    *("mrr", "top1", "top3", "top5", "top10"),
-)
-_RATES = ("sensitivity", "specificity", "ppv")
+Record = Mapping[Hashable, Any]
+_FEWEST_RESAMPLED = 5  # below this, a resample often has no positive case
 _CURVE_BUDGET = 50_000_000  # points times entries
 
 
@@ -31,32 +34,19 @@ class Intervals:
     cluster: str | None = None
 
     def of_summary(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
-        sample, row = Sample(engine, [pair], self.cluster), rows.iloc[0]
-        units, inference = sample.units, self.inference
-        is_single = row["n_diagnoses"] == 1
-        bounds: dict[str, Interval] = {}
-        for metric in dict.fromkeys([*_CASE_MEANS, *methods.WEIGHTED, *methods.PER_DIAGNOSIS]):
-            if metric not in row:
-                continue
-            if pd.isna(row[metric]):
-                bounds[metric] = NO_INTERVAL
-            elif metric in _CASE_MEANS:
-                bounds[metric] = mean_interval(sample.case_values(pair, metric), units, inference)
-            elif is_single:
-                name = metric.removeprefix("macro_")
-                bounds[metric] = methods.diagnosis_interval(
-                    name, sample.entries(pair), units, inference
-                )
-            else:
-                entries = sample.entries(pair)
-                bounds[metric] = methods.weighted_interval(metric, entries, units, inference)
-        bounds["cannot_miss_sensitivity"] = NO_INTERVAL
-        if pd.notna(row["cannot_miss_sensitivity"]):
-            flagged = np.isin(list(sample.diagnoses), engine.query("sample.cannot_miss"))
-            entries = sample.entries(pair)
-            bounds["cannot_miss_sensitivity"] = methods.weighted_interval(
-                "sensitivity", entries.where(flagged[entries.diagnosis]), units, inference
-            )
+        sample, [row] = Sample(engine, [pair], self.cluster), rows.to_dict("records")
+        answers = sample.answers(pair)
+
+        @cache
+        def interval(metric: Metric) -> Interval:
+            return estimator(metric, answers).interval(self.inference)
+
+        bounds = {
+            metric.name: NO_INTERVAL
+            if pd.isna(row[metric.name])
+            else interval(_of_classifier(metric, row) if row["n_diagnoses"] == 1 else metric)
+            for metric in registry.among(rows.columns)
+        }
         if note := _caveats(sample, pair, row, bounds):
             log.warning("Intervals of %s: %s.", quoted(pair.source), note)
         return _with_bounds(rows, [bounds]).assign(note=note)
@@ -64,25 +54,38 @@ class Intervals:
     def of_diagnoses(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
         sample = self._sample(engine, pair)
         ids = {name: key for key, name in sample.diagnoses.items()}
-        is_plain = sample.units is None
-        if is_plain:
-            rows = self._with_wilson(rows)
-        metrics = [m for m in methods.PER_DIAGNOSIS if m in methods.AREAS or not is_plain]
-        # Below this, a resample often has no positive case, and the interval means little.
-        has_enough = rows["n_reference"] >= 5
+        metrics = [metric for metric in registry.PER_DIAGNOSIS if metric.name in rows]
+        if sample.units is None:
+            of_tables = [m for m in metrics if isinstance(m.form, forms.Rate | forms.OfTable)]
+            rows = self._with_table_bounds(rows, of_tables)
+            metrics = [metric for metric in metrics if metric not in of_tables]
 
-        def interval(row: Any, metric: str) -> Interval:
-            if pd.isna(row[metric]) or (metric == "average_precision" and not has_enough[row.name]):
-                return NO_INTERVAL
-            if metric == "auc" and is_plain:
-                n_positive, se = row["n_reference"], row["se_delong"]
-                n_negative = row["n_cases"] - n_positive
-                return roc.area_interval(row["auc"], se, n_positive, n_negative, self.inference)
-            entries = sample.of_diagnosis(pair, ids[row["diagnosis"]])
-            return methods.diagnosis_interval(metric, entries, sample.units, self.inference)
+        @cache
+        def squared_errors() -> dict[int, Interval]:
+            found = squared_error_intervals(sample.entries(pair), self.inference)
+            return dict(zip(sample.diagnoses, found, strict=True))
 
-        each = tracked([row for _, row in rows.iterrows()], "Intervals")
-        bounds = [{metric: interval(row, metric) for metric in metrics} for row in each]
+        def bounds_of(row: Record) -> dict[str, Interval]:
+            key, n_positive = ids[row["diagnosis"]], row["n_reference"]
+            answers = sample.answers(pair, key)
+
+            def interval(metric: Metric) -> Interval:
+                match metric.form:
+                    case _ if pd.isna(row[metric.name]):
+                        return NO_INTERVAL
+                    case forms.AveragePrecision() if n_positive < _FEWEST_RESAMPLED:
+                        return NO_INTERVAL
+                    case forms.RocArea() if sample.units is None:
+                        sizes = n_positive, row["n_cases"] - n_positive
+                        se = row["se_delong"]
+                        return roc.area_interval(row[metric.name], se, *sizes, self.inference)
+                    case forms.SquaredError() if sample.units is None:
+                        return squared_errors()[key]
+                return estimator(metric, answers).interval(self.inference)
+
+            return {metric.name: interval(metric) for metric in metrics}
+
+        bounds = [bounds_of(row) for row in tracked(rows.to_dict("records"), "Intervals")]
         if n_few := int((rows["auc"].notna() & (rows["n_reference"] < roc.FEW)).sum()):
             log.warning(
                 "%s: the intervals of the areas are approximate for %s with under %d cases.",
@@ -94,7 +97,8 @@ class Intervals:
 
     def of_curve(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
         if "diagnosis" in rows and self.cluster is None:
-            return self._with_wilson(rows)
+            rates = [m for m in registry.PER_DIAGNOSIS if isinstance(m.form, forms.Rate)]
+            return self._with_table_bounds(rows, rates)
         sample, by_rank = self._sample(engine, pair), "k" in rows
         entries = sample.entries(pair, by_rank)
         if "diagnosis" in rows:
@@ -104,17 +108,20 @@ class Intervals:
         if len(rows) > most:
             log.warning("%s: intervals at %d points along the curve.", quoted(pair.source), most)
         chosen = set(np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int))
-        of = methods.diagnosis_interval if entries.n_diagnoses == 1 else methods.weighted_interval
-        levels = -rows["k"] if by_rank else rows["threshold"]
-        bounds = []
-        for place, level in enumerate(tracked(list(levels), "Intervals")):
-            point = dict.fromkeys(_RATES, NO_INTERVAL)
-            if place in chosen and pair.has_lists:
-                cut = entries.cut_at(level)
-                point = {rate: of(rate, cut, sample.units, self.inference) for rate in _RATES}
-            if by_rank:
-                hits = sample.case_values(pair, f"top{-level}")
-                point["hit_rate"] = mean_interval(hits, sample.units, self.inference)
+        whole, bounds = sample.answers(pair), []
+        for place, row in enumerate(tracked(rows.to_dict("records"), "Intervals")):
+            level = -row["k"] if by_rank else row["threshold"]
+            cut = Answers.of(entries.cut_at(level), sample.units) if place in chosen else None
+            point = {}
+            for column, metric in registry.swept(row.get("k", 1)).items():
+                if column not in row:
+                    continue
+                answers = cut if Need.USUAL in metric.needs else whole
+                if answers is None or pd.isna(row[column]):
+                    point[column] = NO_INTERVAL
+                    continue
+                own = registry.of_one_diagnosis(metric) if entries.n_diagnoses == 1 else metric
+                point[column] = estimator(own, answers).interval(self.inference)
             bounds.append(point)
         return _with_bounds(rows, bounds)
 
@@ -124,25 +131,26 @@ class Intervals:
             log.warning("Intervals of %s: %s.", quoted(pair.source), note)
         return sample
 
-    def _with_wilson(self, rows: pd.DataFrame) -> pd.DataFrame:
-        tp, fp, fn, tn = (
-            rows[c].to_numpy(float, na_value=np.nan) for c in ("tp", "fp", "fn", "tn")
-        )
-        for metric, (right, wrong) in {
-            "sensitivity": (tp, fn),
-            "specificity": (tn, fp),
-            "ppv": (tp, fp),
-            "npv": (tn, fn),
-            "accuracy": (tp + tn, fp + fn),
-            "f1": (tp, fp + fn),
-        }.items():
-            bounds = wilson(right, right + wrong, self.inference)
-            low, high = map(methods.f1_of, bounds) if metric == "f1" else bounds
-            rows = rows.assign(**{f"{metric}_low": low, f"{metric}_high": high})
+    def _with_table_bounds(self, rows: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
+        """Bound all the rows' two-by-two tables at once."""
+        tables = rows[list(forms.CELLS)].to_numpy(float, na_value=np.nan).T
+        for metric in metrics:
+            assert isinstance(metric.form, forms.Rate | forms.OfTable)
+            low, high = two_by_two.bounds(metric.form, tables, self.inference)
+            rows = rows.assign(**{f"{metric.name}_low": low, f"{metric.name}_high": high})
         return rows
 
 
-def _caveats(sample: Sample, pair: Pair, row: Any, bounds: Mapping[str, Interval]) -> str:
+def _of_classifier(metric: Metric, row: Record) -> Metric:
+    """Return the plain measure that a metric comes to, where there is one diagnosis."""
+    if isinstance(metric.form, forms.PooledPrecision):
+        plain = registry.require("average_precision", Level.DIAGNOSIS)
+        is_all_listed = np.isclose(row[metric.name], row.get(plain.name, np.nan), 0, 1e-12)
+        return plain if is_all_listed else metric
+    return registry.of_one_diagnosis(metric)
+
+
+def _caveats(sample: Sample, pair: Pair, row: Record, bounds: Mapping[str, Interval]) -> str:
     notes, n_positive = [methods.few_clusters_note(sample.units)], int(row["n_with_reference"])
     if row["n_diagnoses"] == 1:
         notes.append(roc.few_cases_note(n_positive, sample.n_cases - n_positive))
@@ -150,8 +158,8 @@ def _caveats(sample: Sample, pair: Pair, row: Any, bounds: Mapping[str, Interval
         if not sample.engine.is_group:  # a subgroup has its own flag for this
             notes.append(roc.few_cases_note(n_positive, roc.FEW))
         if pd.notna(row.get("macro_auc")):
-            notes.append(methods.rare_diagnoses_note(sample.entries(pair)))
-        for metric in ("specificity", "auc"):
+            notes.append(rare_diagnoses_note(sample.entries(pair), "macro_auc"))
+        for metric in (each.name for each in registry.PER_SOURCE if each.is_weighted):
             low, high = bounds.get(metric, NO_INTERVAL)
             if not np.isnan(low) and not low <= row[metric] <= high:
                 notes.append(f"weighted {metric} is biased here, so it lies outside its interval")

@@ -1,18 +1,22 @@
 """The cases that some pairs share, and their data as arrays for the statistics."""
 
-import re
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 import pandas as pd
 
 from dxduck.analysis.selection import Pair, pair_diagnoses
 from dxduck.common.messages import DxduckError, counted, quoted
+from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
-from dxduck.stats.arrays import Floats, Ints, renumbered
+from dxduck.metrics import forms, registry
+from dxduck.stats.answers import Answers, gains
+from dxduck.stats.arrays import Flags, Floats, Ints, renumbered
 from dxduck.stats.entries import Entries
 from dxduck.store.attributes import find_attribute
+
+_AVERAGED = [m.form.column for m in registry.PER_SOURCE if isinstance(m.form, forms.CaseMean)]
 
 
 class Sample:
@@ -28,7 +32,7 @@ class Sample:
         self._index[self._keys] = np.arange(self.n_cases)
         self.units = None if cluster is None else self._units(cluster)
         self._fetched: dict[tuple[object, ...], Entries] = {}
-        self._case_scores: dict[int, pd.DataFrame] = {}
+        self._rows: dict[tuple[int, str], pd.DataFrame] = {}
 
     @cached_property
     def diagnoses(self) -> dict[int, str]:
@@ -56,25 +60,51 @@ class Sample:
     def of_diagnosis(self, pair: Pair, diagnosis_id: int, by_rank: bool = False) -> Entries:
         return self.entries(pair, by_rank).only(self._numbers[diagnosis_id])
 
-    def case_values(self, pair: Pair, metric: str) -> Floats:
-        """Return a per-case metric, NaN where a case has none."""
-        if pair.pair_id not in self._case_scores:
-            rows = self.engine.query("sample.case_scores", pair_id=pair.pair_id)
-            self._case_scores[pair.pair_id] = rows.set_index("case_key").loc[self._keys]
-        rows = self._case_scores[pair.pair_id]
+    def answers(self, pair: Pair, diagnosis_id: int | None = None) -> Answers:
+        """Return what the pair's metrics are estimated from: its whole lists, or one diagnosis."""
+        if diagnosis_id is not None:
+            return Answers.of_fetched(partial(self.of_diagnosis, pair, diagnosis_id), self.units)
+        entries, values = partial(self.entries, pair), partial(self._case_values, pair)
+        return Answers(self.units, entries, values, self._cannot_miss)
+
+    def _case_values(self, pair: Pair, form: forms.PerCase) -> Floats:
+        rows = self._case_scores(pair)
 
         def column(name: str) -> Floats:
             return rows[name].to_numpy(float, na_value=np.nan)
 
-        if not (top := re.fullmatch(r"(primary_)?top(\d+)", metric)):
-            return column("reciprocal_rank" if metric == "mrr" else metric)
-        if top[1] and (rows["has_reference"] & ~rows["has_primary"]).any():
+        if isinstance(form, forms.CaseMean):
+            return column(form.column)
+        if isinstance(form, forms.GainWithin):
+            return gains(*self._reference_ranks(pair), self.n_cases, form.k)
+        if form.is_primary and (rows["has_reference"] & ~rows["has_primary"]).any():
             raise DxduckError(
-                f"{metric} needs a primary diagnosis, but {quoted(pair.reference)} gives some "
-                "cases several and ranks none. Load it with ranks."
+                f"{registry.primary_top(form.k).name} needs a primary diagnosis, but "
+                f"{quoted(pair.reference)} gives some cases several and ranks none. "
+                "Load it with ranks."
             )
-        ranks = column("primary_match_rank" if top[1] else "first_match_rank")
-        return np.where(np.isnan(column("reciprocal_rank")), np.nan, ranks <= int(top[2]))
+        ranks = column("primary_match_rank" if form.is_primary else "first_match_rank")
+        return np.where(rows["has_reference"], ranks <= form.k, np.nan)
+
+    def _case_scores(self, pair: Pair) -> pd.DataFrame:
+        key = pair.pair_id, "case_scores"
+        if key not in self._rows:
+            sql = statement("sample.case_scores", columns=", ".join(_AVERAGED))
+            rows = self.engine.fetch(sql, {"pair_id": pair.pair_id})
+            self._rows[key] = rows.set_index("case_key").loc[self._keys]
+        return self._rows[key]
+
+    def _reference_ranks(self, pair: Pair) -> tuple[Ints, Floats]:
+        """Return each reference diagnosis's case, and its rank in the source's list."""
+        key = pair.pair_id, "reference_ranks"
+        if key not in self._rows:
+            self._rows[key] = self.engine.query("sample.reference_ranks", pair_id=pair.pair_id)
+        rows = self._rows[key]
+        case = self._index[rows["case_key"].to_numpy(np.int32)]
+        return case[case >= 0], rows["rank"].to_numpy(float, na_value=np.nan)[case >= 0]
+
+    def _cannot_miss(self) -> Flags:
+        return np.isin(list(self.diagnoses), self.engine.query("sample.cannot_miss"))
 
     @cached_property
     def _numbers(self) -> dict[int, int]:

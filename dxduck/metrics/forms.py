@@ -120,7 +120,7 @@ class SquaredError:
     methods = ("t", "wilcoxon")
 
 
-Averaged = Rate | OfTable | RocArea | AveragePrecision
+Averaged = Rate | RocArea | AveragePrecision
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class MacroMean:
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return ("jackknife",) if isinstance(self.of, Rate | OfTable) else ("bootstrap",)
+        return ("jackknife",) if isinstance(self.of, Rate) else ("bootstrap",)
 
 
 PerCase = CaseMean | HitWithin | GainWithin

@@ -50,6 +50,7 @@ class Metric:
     is_percent: bool = False
     decimals: int = 3  # unless it is a percentage
     is_default: bool = False  # compared when no metric is named
+    is_fallback: bool = False  # compared when only a method is named, which no default has
     swept_as: str | None = None  # its column in rank_sweep, where the lists are cut to each k
 
     @property

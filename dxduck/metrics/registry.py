@@ -1,6 +1,7 @@
 """One entry for each metric. Tables, intervals, tests and gates all follow from it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -130,6 +131,7 @@ def _macro(name: str, view: str = "summary", table: Table | None = None) -> Metr
         view=view,
         table=table,
         is_default=False,
+        is_fallback=isinstance(each.form, forms.RocArea),
     )
 
 
@@ -263,7 +265,13 @@ PER_SOURCE = (
         "The mean gain of the right diagnoses, discounted by rank, over the best possible.",
         forms.GainWithin(),
     ),
-    _of_curve("auc", "AUC", "The area under the weighted ROC curve.", forms.WeightedArea()),
+    _of_curve(
+        "auc",
+        "AUC",
+        "The area under the weighted ROC curve.",
+        forms.WeightedArea(),
+        is_fallback=True,
+    ),
     _macro("auc", "auc", Table.AREAS),
     _of_curve(
         "listed_average_precision",
@@ -294,6 +302,11 @@ def find(name: str, level: Level | None = None) -> Metric | None:
     if member and member[1] in FAMILIES and level is Level.SOURCE:
         return FAMILIES[member[1]](int(member[2]))
     return _BY_NAME.get((name, level))
+
+
+def among(columns: Iterable[str]) -> list[Metric]:
+    """Return the metrics that these columns are named for."""
+    return list(filter(None, map(find, columns)))
 
 
 def require(name: str, level: Level) -> Metric:

@@ -37,6 +37,8 @@ _METHODS = {
     "jackknife": "a bias-corrected jackknife",
     "bootstrap": "a paired bootstrap of {resamples:,} resamples",
     "delong": "DeLong's test",
+    "score": "Kosinski's weighted generalised score test",
+    "mover": "the method of variance estimates recovery",
 }
 
 

@@ -20,6 +20,12 @@ def ratio(numerator: Any, denominator: Any) -> Any:
     return np.true_divide(numerator, np.where(np.greater(denominator, 0), denominator, np.nan))
 
 
+def mean_of_defined(values: Floats) -> Floats:
+    """Average down each column, skipping NaN."""
+    mean: Floats = ratio(np.nansum(values, axis=0), np.sum(~np.isnan(values), axis=0))
+    return mean
+
+
 def complete_rows(*columns: Any, clusters: Any = None) -> tuple[list[Floats], Ints | None, int]:
     """Return the rows with a value in every column, their clusters, and how many are left out."""
     try:

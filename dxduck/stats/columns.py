@@ -1,7 +1,6 @@
 """Run a test on the columns of any query result."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ _COLUMNS = {
     "hanley-mcneil": _SCORED,
     "bootstrap": _SCORED,
 }
-CLUSTER_METHODS = ("t", "jackknife", "bootstrap", "delong")
+CLUSTER_METHODS = ("t", "jackknife", "bootstrap", "delong", "mover")
 RESULT_COLUMNS = [
     *("estimate_a", "estimate_b", "difference", "ci_low", "ci_high", "method", "statistic"),
     *("p_value", "p_adjusted", "p_wilcoxon", "n_cases", "note"),
@@ -89,6 +88,6 @@ def _two_by_two(a: Any, b: Any) -> Any:
 
 
 def result_frame(results: Iterable[Result]) -> pd.DataFrame:
-    rows = [asdict(result) | {"difference": result.difference} for result in results]
+    rows = [vars(result) | {"difference": result.difference} for result in results]
     frame = pd.DataFrame(rows, columns=RESULT_COLUMNS)
     return frame.assign(p_adjusted=holm(frame["p_value"]))

@@ -4,6 +4,8 @@ Weights have a row per case and a column per resample, and so do all results.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -71,6 +73,17 @@ class _Walk:
         return total
 
 
+class _Counts(NamedTuple):
+    """Cases by diagnosis, then by step."""
+
+    positives: Floats
+    negatives: Floats
+    unlisted_positives: Floats
+    new_tp: Floats
+    new_fp: Floats
+    fp: Floats
+
+
 class Areas(_Walk):
     """The per-diagnosis areas of the view diagnosis_auc."""
 
@@ -82,27 +95,34 @@ class Areas(_Walk):
         )
 
     def auc(self, weights: Floats) -> Floats:
+        return self._auc(self._counted(weights))
+
+    def average_precision(self, weights: Floats) -> Floats:
+        return self._average_precision(self._counted(weights))
+
+    def both(self, weights: Floats) -> tuple[Floats, Floats]:
+        counts = self._counted(weights)
+        return self._auc(counts), self._average_precision(counts)
+
+    def _counted(self, weights: Floats) -> _Counts:
         positives, negatives = self.totals(weights)
         new_tp, new_fp = self.steps(weights)
-        lost = self._by_diagnosis @ (new_tp * (self.running(new_fp) - new_fp / 2))
         unlisted = positives - self._by_diagnosis @ new_tp
+        return _Counts(positives, negatives, unlisted, new_tp, new_fp, self.running(new_fp))
+
+    def _auc(self, counts: _Counts) -> Floats:
+        positives, negatives, unlisted, new_tp, new_fp, fp = counts
+        lost = self._by_diagnosis @ (new_tp * (fp - new_fp / 2))
         lost += unlisted * (negatives + self._by_diagnosis @ new_fp) / 2
         areas: Floats = 1 - ratio(lost, positives * negatives)
         return areas
 
-    def average_precision(self, weights: Floats) -> Floats:
-        positives, negatives = self.totals(weights)
-        new_tp, new_fp = self.steps(weights)
+    def _average_precision(self, counts: _Counts) -> Floats:
+        positives, negatives, unlisted, new_tp, _, fp = counts
         tp = self.running(new_tp)
-        found = self._by_diagnosis @ (new_tp * tp / np.maximum(tp + self.running(new_fp), 1))
-        unlisted = positives - self._by_diagnosis @ new_tp
+        found = self._by_diagnosis @ (new_tp * tp / np.maximum(tp + fp, 1))
         areas: Floats = ratio(found + unlisted * ratio(positives, positives + negatives), positives)
         return areas
-
-    def macro_auc(self, weights: Floats) -> Floats:
-        areas = self.auc(weights)
-        mean: Floats = ratio(np.nansum(areas, axis=0), np.sum(~np.isnan(areas), axis=0))
-        return mean
 
 
 @dataclass(frozen=True)
@@ -113,6 +133,24 @@ class Points:
     fp: Floats
     x: Floats
     n_positive: Floats
+
+    def path(self) -> tuple[Floats, Floats]:
+        """Return x and y from (0, 0) through the defined points to (1, 1)."""
+        is_defined = ~np.isnan(self.x)
+        start = ratio(0 * self.n_positive, self.n_positive)[None]
+        y = np.where(is_defined, ratio(self.tp, self.n_positive), start)
+        x = np.where(is_defined, self.x, 0)
+        return np.vstack([start, x, start + 1]), np.vstack([start, y, start + 1])
+
+    def area(self) -> Floats:
+        x, y = self.path()
+        has_point = (x[1:-1] + y[1:-1] > 0).any(axis=0)
+        return np.where(has_point, np.trapezoid(y, x, axis=0), np.nan)
+
+    def average_precision(self) -> Floats:
+        found = np.diff(self.tp, axis=0, prepend=0) * self.tp / np.maximum(self.tp + self.fp, 1)
+        area: Floats = ratio(found.sum(axis=0), self.n_positive)
+        return area
 
 
 class Curve(_Walk):
@@ -138,23 +176,12 @@ class Curve(_Walk):
         x = ratio(self._pooled(false_alarms), self._pooled(new_listed))
         return Points(self._pooled(new_tp), self._pooled(new_fp), x, positives.sum(axis=0))
 
-    def path(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Return x and y from (0, 0) through the defined points to (1, 1)."""
-        points = self.points(weights)
-        is_defined = ~np.isnan(points.x)
-        start = ratio(0 * points.n_positive, points.n_positive)[None]
-        y = np.where(is_defined, ratio(points.tp, points.n_positive), start)
-        x = np.where(is_defined, points.x, 0)
-        return np.vstack([start, x, start + 1]), np.vstack([start, y, start + 1])
-
     def area(self, weights: Floats) -> Floats:
-        x, y = self.path(weights)
-        has_point = (x[1:-1] + y[1:-1] > 0).any(axis=0)
-        return np.where(has_point, np.trapezoid(y, x, axis=0), np.nan)
+        return self.points(weights).area()
 
     def sensitivity_at(self, weights: Floats, specificity: Floats) -> Floats:
         """Read the curve where it last leaves the region at least this specific."""
-        x, y = self.path(weights)
+        x, y = self.points(weights).path()
         target = 1 - specificity
         last = len(x) - 1 - np.argmax(x[::-1] <= target + 1e-12, axis=0)
         following, column = np.minimum(last + 1, len(x) - 1), np.arange(x.shape[1])
@@ -172,29 +199,37 @@ class UsualOutput:
     """The rates of the usual output: weighted, or the ordinary ones for one diagnosis."""
 
     def __init__(self, entries: Entries) -> None:
-        order = np.argsort(entries.diagnosis, kind="stable")
-        diagnosis, case = entries.diagnosis[order], entries.case[order]
-        is_usual, is_reference = entries.is_usual[order], entries.is_reference[order]
-        self._cells = [
-            _summer(diagnosis[cell], case[cell], entries.n_diagnoses, entries.n_cases)
-            for cell in (
-                is_usual & is_reference,
-                is_usual & ~is_reference,
-                ~is_usual & is_reference,
-            )
-        ]
+        self._entries = entries
+        self._cells = [self._counter(cell) for cell in entries.cells()[:3]]
         self.size = max(entries.n_cases, entries.n_diagnoses)
 
+    def _counter(self, flags: Flags) -> sparse.csr_array:
+        entries = self._entries
+        diagnosis, case = entries.diagnosis[flags], entries.case[flags]
+        order = np.argsort(diagnosis, kind="stable")
+        return _summer(diagnosis[order], case[order], entries.n_diagnoses, entries.n_cases)
+
+    @cached_property
+    def _every_entry(self) -> sparse.csr_array:
+        return self._counter(np.ones(len(self._entries.case), bool))
+
+    def n_entries(self, weights: Floats) -> Floats:
+        counts: Floats = self._every_entry @ weights
+        return counts
+
+    def tables(self, weights: Floats) -> Floats:
+        """Return tp, fp, fn and tn, each with a row per diagnosis."""
+        tp, fp, fn = (cell @ weights for cell in self._cells)
+        return np.array([tp, fp, fn, weights.sum(axis=0) - tp - fp - fn])
+
     def rates(self, weights: Floats) -> dict[str, Floats]:
+        """Return the point that the usual output makes on the curve."""
         tps, fps, fns = (cell @ weights for cell in self._cells)
         negatives = weights.sum(axis=0) - tps - fns
         weight = (tps + fps) * (negatives > 0)
         false_alarms = (weight * fps / np.maximum(negatives, 1)).sum(axis=0)
-        tp, fp, fn, tn = (cells.sum(axis=0) for cells in (tps, fps, fns, negatives - fps))
+        tp, fp, fn = (cells.sum(axis=0) for cells in (tps, fps, fns))
         return {
             "sensitivity": ratio(tp, tp + fn),
             "specificity": np.where(tp + fp == 0, 1, 1 - ratio(false_alarms, weight.sum(axis=0))),
-            "ppv": ratio(tp, tp + fp),
-            "npv": ratio(tn, tn + fn),
-            "f1": ratio(2 * tp, 2 * tp + fp + fn),
         }

@@ -50,6 +50,11 @@ class Entries:
     def per_diagnosis(self, flags: Flags) -> Floats:
         return np.bincount(self.diagnosis[flags], minlength=self.n_diagnoses).astype(float)
 
+    def cells(self) -> list[Flags]:
+        """Whether each entry is a tp, an fp, an fn or a tn of the usual output."""
+        usual, truth = self.is_usual, self.is_reference
+        return [usual & truth, usual & ~truth, ~usual & truth, ~usual & ~truth]
+
     def calls(self) -> tuple[Flags, Flags]:
         """For one diagnosis: whether each case has it, and whether it was called."""
         return self.per_case(self.is_reference) > 0, self.per_case(self.is_usual) > 0

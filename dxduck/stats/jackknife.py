@@ -1,9 +1,11 @@
 """The jackknife, from the estimates that leave out each unit: a case, or a cluster of cases."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import nan
 
 import numpy as np
+from scipy import sparse
 
 from dxduck.stats.arrays import Floats, Ints, ratio, unit_sums
 from dxduck.stats.entries import Entries
@@ -49,53 +51,71 @@ def of_ratio(numerators: Floats, denominators: Floats, units: Ints | None) -> Ja
     )
 
 
-def of_weighted_mean(metric: str, entries: Entries, units: Ints | None) -> Jackknife:
-    if metric == "specificity":
-        return _of_specificity(entries, units)
-    denominator = entries.is_reference if metric == "sensitivity" else entries.is_usual
-    matches = entries.per_case(entries.is_usual & entries.is_reference)
-    return of_ratio(matches, entries.per_case(denominator), units)
+Terms = Callable[[Floats, Floats], list[Floats]]
 
 
-def _of_specificity(entries: Entries, units: Ints | None) -> Jackknife:
-    """Leave out each unit in closed form, linear in the entries.
+class LeaveOut:
+    """Leave each unit out of sums over the diagnoses in closed form, linear in the entries.
 
-    A unit of m cases takes m negatives from every diagnosis, which is worked out once per
+    A unit of m cases takes m true negatives from every diagnosis, which is worked out once per
     size. Only the diagnoses that the unit lists or has then need a correction.
     """
-    entries = entries.where(entries.is_usual | entries.is_reference)
-    sizes = unit_sums(np.ones(entries.n_cases), units)
-    counted = (entries.is_usual, entries.is_usual & ~entries.is_reference, entries.is_reference)
-    n_test, fp, n_reference = map(entries.per_diagnosis, counted)
-    n_negative = entries.n_cases - n_reference
 
-    def sums(n_test: Floats, fp: Floats, n_negative: Floats) -> list[Floats]:
-        is_defined = n_negative > 0
-        return [is_defined * n_test * fp / np.maximum(n_negative, 1), is_defined * n_test]
+    def __init__(self, entries: Entries, units: Ints | None) -> None:
+        self.sizes = unit_sums(np.ones(entries.n_cases), units)
+        cell = (2 * ~entries.is_usual + ~entries.is_reference).astype(np.int32)
+        kind = 4 * entries.diagnosis + cell
+        counts = np.bincount(kind, minlength=4 * entries.n_diagnoses).reshape(-1, 4).T
+        self.tables, self.n_entries = _tables(counts, entries.n_cases), counts.sum(axis=0) * 1.0
+        # A part is what one unit holds of one diagnosis. Single cases have just four kinds of it.
+        if units is None:
+            unit, part = entries.case, kind
+            self._diagnosis = np.repeat(np.arange(entries.n_diagnoses), 4)
+            own, self._size = np.tile(np.eye(4), entries.n_diagnoses), np.ones(len(self._diagnosis))
+        else:
+            width = np.int64(entries.n_diagnoses)
+            keys, held = np.unique(
+                units[entries.case] * width + entries.diagnosis, return_inverse=True
+            )
+            unit, part, self._diagnosis = keys // width, np.arange(len(keys)), keys % width
+            own = np.bincount(4 * held + cell, minlength=4 * len(keys)).reshape(-1, 4).T * 1.0
+            self._size = self.sizes[unit]
+        self._own_tables, self._own_entries = _tables(own, self._size), own.sum(axis=0)
+        shape = len(self.sizes), len(self._diagnosis)
+        self._parts = sparse.coo_array((np.ones(len(unit)), (unit, part)), shape=shape)
+
+    def jackknife(self, terms: Terms, statistic: Callable[..., Floats]) -> Jackknife:
+        """`terms` takes tables and their numbers of entries; `statistic` takes the terms' sums."""
+        if not len(self.sizes):
+            return Jackknife(nan, self.sizes, self.sizes)
+        one_tn = np.array([[0], [0], [0], [1]])
+
+        def sums(size: float) -> list[float]:
+            return [term.sum() for term in terms(self.tables - size * one_tn, self.n_entries)]
+
+        distinct, size_index = np.unique(self.sizes, return_inverse=True)
+        left_out = np.array([sums(size) for size in distinct])[size_index].T
+        tables, n_entries = self.tables[:, self._diagnosis], self.n_entries[self._diagnosis]
+        assumed = terms(tables - self._size * one_tn, n_entries)
+        actual = terms(tables - self._own_tables, n_entries - self._own_entries)
+        for total, right, wrong in zip(left_out, actual, assumed, strict=True):
+            total += self._parts @ (right - wrong)
+        return Jackknife(float(statistic(*sums(0))), statistic(*left_out), self.sizes)
+
+
+def _tables(entries_by_cell: Floats | Ints, n_cases: float | Floats) -> Floats:
+    """Complete the counts of entries: a case with no entry is a true negative too."""
+    tp, fp, fn, _ = entries_by_cell
+    return np.array([tp, fp, fn, n_cases - tp - fp - fn], float)
+
+
+def of_specificity(counts: LeaveOut) -> Jackknife:
+    def terms(tables: Floats, _: Floats) -> list[Floats]:
+        tp, fp, _, tn = tables
+        weight = np.where(fp + tn > 0, tp + fp, 0)
+        return [weight * fp / np.maximum(fp + tn, 1), weight, tp + fp]
 
     def specificity(false_alarms: Floats, weight: Floats, n_listed: Floats) -> Floats:
         return np.where(n_listed == 0, 1, 1 - ratio(false_alarms, weight))
 
-    distinct, size_index = np.unique(sizes, return_inverse=True)
-    by_size = [[part.sum() for part in sums(n_test, fp, n_negative - size)] for size in distinct]
-    left_out = np.array(by_size).reshape(-1, 2)[size_index].T.copy()
-
-    unit, diagnosis, own = entries.case, entries.diagnosis, list(counted)
-    if units is not None:
-        width = np.int64(entries.n_diagnoses)
-        cells, cell = np.unique(units[unit] * width + diagnosis, return_inverse=True)
-        unit, diagnosis = cells // width, cells % width
-        own = [np.bincount(cell, flags) for flags in counted]  # type: ignore[misc]
-    for start in range(0, len(unit), 1_000_000):  # bounds the temporary arrays
-        part = slice(start, start + 1_000_000)
-        d, u = diagnosis[part], unit[part]
-        negatives = n_negative[d] - sizes[u]
-        assumed = sums(n_test[d], fp[d], negatives)
-        actual = sums(n_test[d] - own[0][part], fp[d] - own[1][part], negatives + own[2][part])
-        for total, right, wrong in zip(left_out, actual, assumed, strict=True):
-            total += np.bincount(u, right - wrong, len(sizes))
-
-    n_listed = n_test.sum() - unit_sums(entries.per_case(entries.is_usual), units)
-    false_alarms, weight = (part.sum() for part in sums(n_test, fp, n_negative))
-    estimate = specificity(false_alarms, weight, n_test.sum()) if entries.n_cases else nan
-    return Jackknife(float(estimate), specificity(left_out[0], left_out[1], n_listed), sizes)
+    return counts.jackknife(terms, specificity)

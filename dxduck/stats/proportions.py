@@ -8,6 +8,7 @@ import numpy as np
 from dxduck.stats import jackknife
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, Ints, ratio, unit_sums
 from dxduck.stats.results import DEFAULT, Inference
+from dxduck.stats.support import THIN, with_unseen
 
 
 def wilson(successes: Any, n: Any, inference: Inference = DEFAULT, df: float = inf) -> Any:
@@ -43,7 +44,11 @@ def ratio_interval(
     se = rate.se
     if is_binomial and denominators.any():  # clusters hold no more information than their cases
         se = max(se, np.sqrt(rate.estimate * (1 - rate.estimate) / denominators.sum()))
-    return around(rate.estimate, se, n_units, n_units - 1, inference)
+    ends = around(rate.estimate, se, n_units, n_units - 1, inference)
+    # The variance comes from the cases that are not wholly wrong, or not wholly right.
+    if min(np.sum(numerators > 0), np.sum(numerators < denominators)) < THIN:
+        return with_unseen(ends, rate.estimate, int(np.count_nonzero(denominators)), inference)
+    return ends
 
 
 def mean_interval(values: Floats, units: Ints | None, inference: Inference) -> Interval:

@@ -1,14 +1,15 @@
 """What a test is asked, and what it answers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf, isnan, nan
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
 from dxduck.common.messages import DxduckError, counted, require_choice
+from dxduck.options.shared import LEVEL, RESAMPLES, SEED
 from dxduck.stats.arrays import Floats
 
 ALTERNATIVES = ("two-sided", "greater", "less")
@@ -18,10 +19,10 @@ ALTERNATIVES = ("two-sided", "greater", "less")
 class Inference:
     """`alternative="greater"` asks whether A is above B, and gives a one-sided interval."""
 
-    level: float = 0.95
+    level: float = LEVEL
     alternative: str = "two-sided"
-    seed: int = 0
-    resamples: int = 2000
+    seed: int = SEED
+    resamples: int = RESAMPLES
 
     def __post_init__(self) -> None:
         require_choice("--alternative", self.alternative, ALTERNATIVES)
@@ -57,6 +58,14 @@ class Inference:
 DEFAULT = Inference()
 
 
+class Spread(NamedTuple):
+    """A difference, less its bias, with the standard error that the sample shows."""
+
+    centre: float
+    se: float
+    df: float
+
+
 @dataclass(frozen=True)
 class Result:
     """A test of A against B. What is undefined is NaN."""
@@ -71,10 +80,17 @@ class Result:
     p_value: float = nan
     p_wilcoxon: float = nan
     note: str = ""
+    spread: Spread | None = field(default=None, repr=False, compare=False)
+    n_trials: float = field(default=0, repr=False, compare=False)  # behind the thinner estimate
 
     @property
     def difference(self) -> float:
         return self.estimate_a - self.estimate_b
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether no case differs, which leaves a test by variance with no interval."""
+        return self.p_value == 1 and abs(self.difference) < 1e-12 and isnan(self.ci_low)
 
     def noting(self, *notes: str) -> Self:
         return replace(self, note="; ".join(filter(None, [self.note, *notes])))
@@ -85,15 +101,16 @@ class Result:
     def wald(self, se: float, inference: Inference, df: float = inf, bias: float = 0) -> Self:
         """Complete the result from the standard error of its difference."""
         centre = self.difference - bias
+        result = replace(self, spread=Spread(float(centre), float(se), df))
         if isnan(se + centre) or df < 1:
-            return self.noting("too few cases for a test")
+            return result.noting("too few cases for a test")
         if se < 1e-13:
             if abs(centre) < 1e-13:
-                return replace(self, statistic=0.0, p_value=1.0).noting("no case differs")
-            return self.noting("the difference has no variance, so there is no test")
+                return replace(result, statistic=0.0, p_value=1.0).noting("no case differs")
+            return result.noting("the difference has no variance, so there is no test")
         margin = inference.quantile(df) * se
         return replace(
-            self,
+            result,
             statistic=centre / se,
             p_value=inference.p_of(centre / se, df),
             **inference.bounds(centre - margin, centre + margin),

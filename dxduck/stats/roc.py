@@ -23,6 +23,7 @@ from dxduck.stats.entries import Entries
 from dxduck.stats.jackknife import effective_units
 from dxduck.stats.resampling import Plan, paired_bootstrap
 from dxduck.stats.results import DEFAULT, Inference, Result
+from dxduck.stats.support import THIN
 
 FEW = 30
 
@@ -43,7 +44,7 @@ def delong(
     first, second = _placements(truth, a), _placements(truth, b)
     result = Result("delong", first[truth].mean(), second[truth].mean(), len(truth))
     se, df = _standard_error(truth, first - second, units)
-    return result.wald(se, inference, df).noting(_few(truth)).leaving_out(n_left_out)
+    return result.wald(se, inference, df).noting(few_of_a_class(truth)).leaving_out(n_left_out)
 
 
 def delong_interval(
@@ -65,14 +66,24 @@ def area_interval(
     inference: Inference,
     df: float = inf,
 ) -> Interval:
-    """An interval on the logit scale or, where the variance is 0, Newcombe's (2006) score one."""
+    """An interval on the logit scale or, where the variance is 0, Newcombe's (2006) score one.
+
+    With few cases of a class the variance is unreliable, and the interval spans both.
+    """
     if isnan(area + se) or df < 1:
         return NO_INTERVAL
     z = inference.quantile(df)
-    if se > 1e-7 and 0 < area < 1:
-        margin = z * se / (area * (1 - area))
-        low, high = special.expit(special.logit(area) + np.array([-margin, margin]))
-        return float(low), float(high)
+    if not (se > 1e-7 and 0 < area < 1):
+        return _score_interval(area, n_positive, n_negative, z)
+    margin = z * se / (area * (1 - area))
+    low, high = special.expit(special.logit(area) + np.array([-margin, margin]))
+    if df == inf and min(n_positive, n_negative) < THIN:  # clusters have their t quantile
+        score_low, score_high = _score_interval(area, n_positive, n_negative, z)
+        low, high = min(low, score_low), max(high, score_high)
+    return float(low), float(high)
+
+
+def _score_interval(area: float, n_positive: float, n_negative: float, z: float) -> Interval:
     n = (n_positive + n_negative) / 2
 
     def lower(estimate: float) -> float:
@@ -126,10 +137,10 @@ def bootstrap_auc(
     truth = as_flags(truth, "The first column")
     first, second = (Areas(Entries.of_classifier(truth, scores)) for scores in (a, b))
     result = paired_bootstrap(first.auc, second.auc, Plan(len(truth), units, len(truth)), inference)
-    return result.noting(_few(truth)).leaving_out(n_left_out)
+    return result.noting(few_of_a_class(truth)).leaving_out(n_left_out)
 
 
-def _few(truth: Flags) -> str:
+def few_of_a_class(truth: Flags) -> str:
     return few_cases_note(int(truth.sum()), int((~truth).sum()))
 
 

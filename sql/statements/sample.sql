@@ -17,11 +17,12 @@ inner join dx_store.cases as cases on attributes.case_id = cases.case_id
 where attributes.attribute = $attribute;
 
 -- name: case_scores
-select
-    case_key, has_reference, has_primary, comprehensiveness, relevance, relevance_with_empty,
-    reciprocal_rank, first_match_rank, primary_match_rank
+select case_key, has_reference, has_primary, first_match_rank, primary_match_rank, {columns}
 from dx_store.case_scores
 where pair_id = $pair_id;
+
+-- name: reference_ranks
+select case_key, rank from dx_store.judged where pair_id = $pair_id and is_reference;
 
 -- name: entries
 select

@@ -1,0 +1,10 @@
+"""Synthetic populations for the simulation. A module adds its own by listing them here."""
+
+from scenarios import classifiers, lists
+
+FAMILIES = {
+    "lists": lists.FILLED,
+    "sparse lists": lists.SPARSE,
+    "one diagnosis": classifiers.FILLED,
+    "sparse diagnosis": classifiers.SPARSE,
+}

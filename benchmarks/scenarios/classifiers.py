@@ -1,0 +1,73 @@
+"""Two sources that give the probability of one diagnosis."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from dxduck.metrics import registry
+from dxduck.stats.answers import Answers
+from dxduck.stats.entries import Entries
+from scenarios.scenario import Clusters, Scenario
+
+
+@dataclass(frozen=True)
+class Source:
+    shift: float = 1.4  # of the ill cases' scores, in standard deviations
+    cut: float = 0.6
+    share_called: float = 1  # of the cases past the cut, at random: this leaves PPV as it is
+
+
+@dataclass(frozen=True)
+class Classifiers:
+    a: Source = Source()
+    b: Source = Source()
+    prevalence: float = 0.25
+    cluster_size: int = 1
+
+    def __call__(self, random: np.random.Generator, n: int) -> tuple[Answers, Answers]:
+        clusters = Clusters(random, n, self.cluster_size)
+        is_ill, difficulty = special.ndtr(clusters.effect()) < self.prevalence, clusters.effect()
+
+        def answers(source: Source) -> Answers:
+            score = source.shift * is_ill + 0.7 * (difficulty + clusters.effect()) - source.cut
+            entries = Entries.of_classifier(is_ill, special.expit(2 * score))
+            is_called = (score >= 0) & (random.random(n) < source.share_called)
+            return Answers.of(replace(entries, is_usual=is_called), clusters.units)
+
+        return answers(self.a), answers(self.b)
+
+
+def _scenario(
+    title: str, n_cases: int, *populations: Classifiers, equal: tuple[str, ...] | None = None
+) -> Scenario:
+    return Scenario(title, n_cases, populations, registry.PER_DIAGNOSIS, equal)
+
+
+def _few_calls(title: str, *expected: int) -> Scenario:
+    """A makes about so many of the 40 calls that B makes in 100 cases, with the same PPV."""
+    populations = (Classifiers(Source(share_called=n / 40)) for n in expected)
+    equal = "ppv", "auc", "average_precision", "brier"
+    return _scenario(title, 100, *populations, equal=equal)
+
+
+def _few_cases(title: str, *expected: int) -> Scenario:
+    populations = (Classifiers(b=_WEAKER, prevalence=n / 100) for n in expected)
+    return _scenario(title, 100, *populations, equal=())
+
+
+_WEAKER = Source(shift=1.1, cut=0.9)
+_NEARLY_PERFECT = [Source(shift, shift / 2) for shift in (3, 3.5, 4, 4.5, 5)]
+
+FILLED = [
+    *(_scenario(f"{n:,}", n, Classifiers()) for n in (50, 111, 1000)),
+    _scenario("111 unlike", 111, Classifiers(b=_WEAKER), equal=()),
+    _scenario("333 clustered", 333, Classifiers(cluster_size=3)),
+]
+SPARSE = [
+    _few_calls("1–5 calls", 1, 2, 3, 4, 5),
+    _few_calls("6–15 calls", 6, 8, 10, 12, 15),
+    _few_cases("1–5 positive", 1, 2, 3, 4, 5),
+    _few_cases("6–15 positive", 6, 8, 10, 12, 15),
+    _scenario("perfect", 60, *(Classifiers(source) for source in _NEARLY_PERFECT), equal=()),
+]

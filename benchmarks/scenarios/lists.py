@@ -1,0 +1,119 @@
+"""Two sources that list diagnoses, most of them rare."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from dxduck.metrics import forms, registry
+from dxduck.stats.answers import Answers, gains, of_usual
+from dxduck.stats.arrays import Flags, Floats, Ints
+from dxduck.stats.entries import Entries
+from scenarios.scenario import Clusters, Scenario
+
+_EVERY_TENTH = 10  # of the diagnoses is flagged as cannot-miss
+
+
+@dataclass(frozen=True)
+class Source:
+    skill: float = 0.3  # the log odds of listing a reference diagnosis
+    n_wrong: float = 8
+    share_answered: float = 1
+
+
+@dataclass(frozen=True)
+class Lists:
+    a: Source = Source()
+    b: Source = Source()
+    n_diagnoses: int = 186
+    share_ill: float = 1
+    cluster_size: int = 1
+
+    def __call__(self, random: np.random.Generator, n: int) -> tuple[Answers, Answers]:
+        clusters = Clusters(random, n, self.cluster_size)
+        is_ill = random.random(n) < self.share_ill
+        truth = self._cells(random, np.where(is_ill, 1 + random.poisson(2.5, n), 0))
+        difficulty = clusters.effect()
+
+        def answers(source: Source) -> Answers:
+            recall = special.expit(source.skill + difficulty + 0.7 * clusters.effect())
+            is_answered = random.random(n) < source.share_answered
+            wrong = self._cells(random, np.where(is_answered, random.poisson(source.n_wrong, n), 0))
+            case, diagnosis = np.nonzero(truth | wrong)
+            is_reference = truth[case, diagnosis]
+            is_found = is_answered[case] & (random.random(len(case)) < recall[case])
+            is_listed = ~is_reference | is_found
+            level = np.where(is_listed, np.round(random.normal(is_reference * 1.0), 1), np.nan)
+            entries = Entries(n, self.n_diagnoses, case, diagnosis, level, is_listed, is_reference)
+            values = partial(_case_values, entries, _ranks(entries))
+            flagged = np.arange(1, self.n_diagnoses + 1) % _EVERY_TENTH == 0
+            return Answers(clusters.units, lambda: entries, values, lambda: flagged)
+
+        return answers(self.a), answers(self.b)
+
+    def _cells(self, random: np.random.Generator, lengths: Ints) -> Flags:
+        frequency = 1 / np.arange(2, self.n_diagnoses + 2)
+        case = np.repeat(np.arange(len(lengths)), lengths)
+        cells = np.zeros((len(lengths), self.n_diagnoses), bool)
+        cells[case, random.choice(self.n_diagnoses, len(case), p=frequency / frequency.sum())] = (
+            True
+        )
+        return cells
+
+
+def _ranks(entries: Entries) -> Floats:
+    order = np.lexsort((-entries.level, entries.case))
+    ranks = np.empty(len(order))
+    ranks[order] = np.arange(1, len(order) + 1) - np.searchsorted(entries.case, entries.case)
+    return np.where(np.isnan(entries.level), np.nan, ranks)
+
+
+def _case_values(entries: Entries, ranks: Floats, form: forms.PerCase) -> Floats:
+    """Stand in for the view case_scores."""
+    case, rank = entries.case[entries.is_reference], ranks[entries.is_reference]
+    first = np.full(entries.n_cases, np.nan)
+    np.fmin.at(first, case, np.nan_to_num(rank, nan=np.inf))
+    match form:
+        case forms.GainWithin(k):
+            return gains(case, rank, entries.n_cases, k)
+        case forms.HitWithin(k):
+            return np.where(np.isnan(first), np.nan, first <= k)
+        case forms.CaseMean("reciprocal_rank"):
+            return np.asarray(1 / first)
+        case forms.CaseMean("relevance_with_empty"):
+            relevance = of_usual(entries, forms.CaseMean("relevance"))
+            return np.where(np.isnan(relevance) & ~np.isnan(first), 0, relevance)
+    return of_usual(entries, form)
+
+
+def _scenario(
+    title: str, n_cases: int, *populations: Lists, equal: tuple[str, ...] | None = None
+) -> Scenario:
+    return Scenario(title, n_cases, populations, registry.PER_SOURCE, equal, n_for_truth=100_000)
+
+
+_SHORTER = Source(skill=-0.6, n_wrong=1.5)
+_short = partial(Lists, a=_SHORTER, b=_SHORTER, n_diagnoses=12)
+
+FILLED = [
+    *(_scenario(f"{n:,}", n, Lists()) for n in (50, 111)),
+    _scenario("111 unlike", 111, Lists(b=_SHORTER), equal=()),
+    _scenario("111 clustered", 111, Lists(cluster_size=3)),
+]
+SPARSE = [
+    _scenario(
+        "1–5 answers",
+        50,
+        *(_short(a=Source(-0.6, 1.5, n / 50)) for n in (1, 3, 5)),
+        equal=("ppv", "relevance"),
+    ),
+    _scenario(
+        "6–15 answers",
+        50,
+        *(_short(a=Source(-0.6, 1.5, n / 50)) for n in (6, 10, 15)),
+        equal=("ppv", "relevance"),
+    ),
+    _scenario("1–5 positive", 50, *(_short(share_ill=n / 50) for n in (1, 3, 5))),
+    _scenario("perfect", 50, *(_short(a=Source(skill, 0.03)) for skill in (4, 5, 6)), equal=()),
+]

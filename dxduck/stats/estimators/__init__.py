@@ -1,0 +1,33 @@
+"""Each form of metric as an estimator, with its value under case weights, interval and tests."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dxduck.metrics import forms
+from dxduck.metrics.metric import Metric
+from dxduck.stats.answers import Answers
+from dxduck.stats.estimators import areas, means, pooled, tables
+from dxduck.stats.estimators.base import Estimator
+
+_BY_FORM: dict[type, Callable[[Metric, Answers], Estimator[Any]]] = {
+    forms.CaseMean: means.CaseMean,
+    forms.HitWithin: means.CaseMean,
+    forms.GainWithin: means.CaseMean,
+    forms.SquaredError: means.SquaredError,
+    forms.PooledRate: pooled.PooledRate,
+    forms.WeightedSpecificity: pooled.WeightedSpecificity,
+    forms.Rate: tables.Rate,
+    forms.OfTable: tables.OfTable,
+    forms.RocArea: areas.RocArea,
+    forms.AveragePrecision: areas.AveragePrecision,
+    forms.WeightedArea: areas.WeightedArea,
+    forms.PooledPrecision: areas.PooledPrecision,
+}
+
+
+def estimator(metric: Metric, answers: Answers) -> Estimator[Any]:
+    """A per-diagnosis metric takes the answers on that diagnosis alone."""
+    if isinstance(metric.form, forms.MacroMean):
+        is_rate = isinstance(metric.form.of, forms.Rate)
+        return pooled.MacroRate(metric, answers) if is_rate else areas.MacroArea(metric, answers)
+    return _BY_FORM[type(metric.form)](metric, answers)

@@ -1,0 +1,108 @@
+"""Means over cases."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+
+from dxduck.metrics import forms
+from dxduck.stats import jackknife
+from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, ratio
+from dxduck.stats.columns import on_columns
+from dxduck.stats.entries import Entries
+from dxduck.stats.estimators.base import Estimator
+from dxduck.stats.proportions import around, mean_interval
+from dxduck.stats.results import Inference, Result
+from dxduck.stats.support import SHARE, THIN, Support, with_unseen
+
+F = TypeVar("F", bound=forms.PerCase | forms.SquaredError)
+
+
+class Mean(Estimator[F]):
+    """The mean of `values`, which are NaN where a case has none."""
+
+    values: Floats
+
+    def at(self, weights: Floats) -> Floats:
+        mean: Floats = ratio(np.nan_to_num(self.values) @ weights, ~np.isnan(self.values) @ weights)
+        return mean
+
+    @property
+    def n_cases(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def _jackknife(self) -> jackknife.Jackknife:
+        return jackknife.of_ratio(
+            np.nan_to_num(self.values), ~np.isnan(self.values) * 1.0, self.units
+        )
+
+    def _unguarded_test(self, other: Self, method: str, inference: Inference) -> Result:
+        return on_columns(method, [self.values, other.values], inference, self.units)
+
+
+class CaseMean(Mean[forms.PerCase]):
+    @cached_property
+    def values(self) -> Floats:  # type: ignore[override]
+        return self.answers.case_values(self.form)
+
+    @property
+    def support(self) -> Support:
+        return Support.of("case", ~np.isnan(self.values), self.units)
+
+    def interval(self, inference: Inference) -> Interval:
+        if self.metric.range == SHARE:
+            return mean_interval(self.values, self.units, inference)
+        mean, support, limits = self._jackknife, self.support, self.metric.range
+        if not mean.df >= 1:
+            return NO_INTERVAL
+        ends = mean.estimate, mean.estimate
+        if mean.se > 1e-12:  # a count's variance grows with its mean, as Wilson's does from 0
+            pull = (inference.quantile(mean.df) * mean.se) ** 2 / mean.estimate
+            high = mean.estimate + pull / 2 + np.sqrt(pull * (mean.estimate + pull / 4))
+            ends = mean.estimate**2 / high, high
+        if mean.se <= 1e-12 or np.count_nonzero(self.values) < THIN:
+            return with_unseen(ends, mean.estimate, support.n_trials, inference, limits)
+        return ends
+
+    def _supports(self, other: Self) -> tuple[Support, Support]:
+        shared = Support.of("case", ~np.isnan(self.values + other.values), self.units)
+        return shared, shared
+
+
+class SquaredError(Mean[forms.SquaredError]):
+    """Its large errors are rare, so every interval allows for some that were not seen."""
+
+    @cached_property
+    def values(self) -> Floats:  # type: ignore[override]
+        entries = self.answers.entries
+        return np.bincount(entries.case, _squared_errors(entries), entries.n_cases).astype(float)
+
+    @property
+    def support(self) -> Support:
+        rarer = Support.of_rarer_class(self.answers.calls.truth, self.units)
+        return replace(rarer, n_trials=self.n_cases)
+
+    def interval(self, inference: Inference) -> Interval:
+        mean = self._jackknife
+        return _error_interval(mean.estimate, mean.se, self.n_cases, mean.df, inference)
+
+
+def squared_error_intervals(entries: Entries, inference: Inference) -> list[Interval]:
+    """Return every diagnosis's interval in one pass, for independent cases."""
+    n, errors = entries.n_cases, _squared_errors(entries)
+    means, squares = (
+        np.bincount(entries.diagnosis, errors**power, entries.n_diagnoses) / n for power in (1, 2)
+    )
+    ses = np.sqrt(ratio(np.maximum(squares - means**2, 0), n - 1))
+    return [_error_interval(*each, n, n - 1, inference) for each in zip(means, ses, strict=True)]
+
+
+def _squared_errors(entries: Entries) -> Floats:
+    errors: Floats = (np.fmax(entries.level, 0) - entries.is_reference) ** 2  # unlisted is 0
+    return errors
+
+
+def _error_interval(mean: float, se: float, n: int, df: float, inference: Inference) -> Interval:
+    return with_unseen(around(mean, se, df + 1, df, inference), mean, n, inference)

@@ -1,0 +1,218 @@
+"""Measures of a two-by-two table: their values, their intervals, and tests of two sources.
+
+A table is an array whose first axis is tp, fp, fn, tn.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from math import inf, sqrt
+from typing import Any, Self
+
+import numpy as np
+from scipy import stats
+
+from dxduck.common.messages import counted
+from dxduck.metrics.forms import CELLS, Cell, OfTable, Rate
+from dxduck.stats.arrays import Flags, Floats, Ints, ratio, unit_sums
+from dxduck.stats.entries import Entries
+from dxduck.stats.jackknife import effective_units
+from dxduck.stats.proportions import wilson
+from dxduck.stats.results import Inference, Result
+from dxduck.stats.support import THIN
+
+_NEIGHBOURS = np.array(list(product((-1.0, 0, 1), repeat=3))).T
+_STRIDES = 0.45 ** np.arange(1, 5)
+_QUANTILES = (0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 6, 9, 14, 22, 36)  # to interpolate a statistic in
+_PADDING = 0.5  # in each cell of two sources' joint table, so that none is taken as impossible
+
+
+def total(table: Any, cells: tuple[Cell, ...]) -> Any:
+    return sum(table[CELLS.index(cell)] for cell in cells)
+
+
+def evaluate(form: Rate | OfTable, table: Any) -> Any:
+    """Return the measure of each table, NaN where it is undefined."""
+    if isinstance(form, Rate):
+        right = form.weight * total(table, form.right)
+        return ratio(right, right + total(table, form.wrong))
+    with np.errstate(all="ignore"):
+        values = form.formula(*np.asarray(table, float))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def weighed(form: Rate, share: Any) -> Any:
+    """Turn the plain share of right cases into the rate, which rises with it."""
+    return form.weight * share / (1 + (form.weight - 1) * share)
+
+
+def bounds(form: Rate | OfTable, tables: Floats, inference: Inference, df: float = inf) -> Floats:
+    """Return the lower and the upper bounds of tables of independent cases, one in each column."""
+    if isinstance(form, Rate):
+        right, n = total(tables, form.right), total(tables, form.right + form.wrong)
+        return np.array([weighed(form, end) for end in wilson(right, n, inference, df)])
+    distinct, place = np.unique(np.nan_to_num(tables), axis=1, return_inverse=True)
+    ends = _propagated(form, distinct, inference.quantile(df))[:, place.ravel()]
+    return np.where(np.isnan(evaluate(form, tables)), np.nan, ends)
+
+
+def _propagated(form: Rate | OfTable, table: Any, z: Any) -> Floats:
+    """Return the measure's least and greatest value as prevalence, sensitivity and specificity
+    move to their Wilson bounds at quantiles whose squares sum to z² (Newcombe's PropImp, 2011).
+    """
+    tp, fp, fn, tn, z = (each[:, None] for each in np.broadcast_arrays(*table, z))
+    sign = np.array([-1, 1])[:, None, None]
+    best = np.zeros((3, 2, len(z), 1))  # a direction for each end of each table's interval
+    for stride in (1, *_STRIDES):
+        tried = best + stride * _NEIGHBOURS[:, None, None]
+        tried /= np.maximum(np.sqrt((tried**2).sum(axis=0)), 1e-9)
+        ill = _score_bound(tp + fn, fp + tn, z * tried[0])
+        found, cleared = _score_bound(tp, fn, z * tried[1]), _score_bound(tn, fp, z * tried[2])
+        moved = ill * found, (1 - ill) * (1 - cleared), ill * (1 - found), (1 - ill) * cleared
+        merits = np.fmax(sign * evaluate(form, moved), -inf)
+        best = np.take_along_axis(tried, merits.argmax(axis=-1)[None, ..., None], -1)
+    ends: Floats = sign[..., 0] * merits.max(axis=-1)
+    return ends
+
+
+def _score_bound(right: Floats, wrong: Floats, z: Floats) -> Floats:
+    """Wilson's upper bound, or for a negative z his lower. With no case, the rate is anything."""
+    n = right + wrong
+    pull = z**2 / 2
+    spread = z * np.sqrt(right * wrong / np.where(n > 0, n, 1) + pull / 2)
+    bound: Floats = (right + pull + spread) / np.maximum(n + 2 * pull, 1e-300)
+    return bound.clip(0, 1)
+
+
+@dataclass(frozen=True)
+class Calls:
+    """The cell of each case, for one source and diagnosis, as its place in a table."""
+
+    cell: Ints
+
+    @classmethod
+    def of(cls, entries: Entries) -> Self:
+        truth, called = entries.calls()
+        return cls(2 * ~called + ~truth)
+
+    @property
+    def table(self) -> Floats:
+        return np.bincount(self.cell, minlength=len(CELLS)).astype(float)
+
+    @property
+    def truth(self) -> Flags:
+        return self.among(("tp", "fn"))
+
+    def among(self, cells: tuple[Cell, ...]) -> Flags:
+        flags: Flags = np.array([each in cells for each in CELLS])[self.cell]
+        return flags
+
+    def influence(self, form: Rate | OfTable) -> Floats:
+        """How much each case moves the measure."""
+        return _slopes(form, self.table + 2 * _PADDING)[self.cell]
+
+    def df(self, units: Ints | None) -> float:
+        if units is None:
+            return inf
+        sizes = (effective_units(unit_sums(side, units)) for side in (self.truth, ~self.truth))
+        return max(min(sizes) - 1, 1)
+
+
+def _slopes(form: Rate | OfTable, table: Floats) -> Floats:
+    steps = 1e-4 * np.diag(table)
+    rise = evaluate(form, table[:, None] + steps) - evaluate(form, table[:, None] - steps)
+    slopes: Floats = rise / (2 * steps.diagonal())
+    return slopes
+
+
+def design_effect(influence: Floats, units: Ints | None) -> float:
+    """How many clustered cases are worth one independent case; at least 1."""
+    centred = influence - influence.mean()
+    sums = unit_sums(centred, units)
+    if units is None or len(sums) < 2 or not centred.any():
+        return 1.0
+    return max(float(sums @ sums / (centred @ centred)) * len(sums) / (len(sums) - 1), 1.0)
+
+
+def mover(
+    form: Rate | OfTable, a: Calls, b: Calls, units: Ints | None, inference: Inference
+) -> Result:
+    """Combine the two sources' own intervals by their correlation (Zou and Donner, 2008).
+
+    The statistic is the quantile at which the interval of the difference just reaches 0.
+    """
+    first, second = (float(evaluate(form, side.table)) for side in (a, b))
+    result = Result("mover", first, second, len(a.cell))
+    if np.isnan(result.difference):
+        return result.noting("undefined for a source, so there is no test")
+    df = a.df(units)
+    effect = design_effect(a.influence(form) - b.influence(form), units)
+    quantiles = np.unique([*_QUANTILES, inference.quantile(df)])
+    tables = np.repeat(np.transpose([a.table, b.table]) / effect, len(quantiles), axis=1)
+    low, high = _propagated(form, tables, np.tile(quantiles, 2)).reshape(2, 2, -1)
+    r = _correlation(form, a, b)
+
+    def combined(one: Floats, other: Floats) -> Floats:
+        return np.sqrt(np.maximum(one**2 + other**2 - 2 * r * one * other, 0))
+
+    below = combined(first - low[0], high[1] - second)
+    above = combined(high[0] - first, second - low[1])
+    towards_zero = np.maximum.accumulate(below if result.difference > 0 else above)
+    statistic = np.sign(result.difference) * np.interp(
+        abs(result.difference), towards_zero, quantiles
+    )
+    place = np.searchsorted(quantiles, inference.quantile(df))
+    return replace(
+        result,
+        statistic=float(statistic),
+        p_value=inference.p_of(statistic, df),
+        **inference.bounds(result.difference - below[place], result.difference + above[place]),
+    )
+
+
+def _correlation(form: Rate | OfTable, a: Calls, b: Calls) -> float:
+    """The correlation of the two estimates, by the delta method on the padded joint table."""
+    joint = np.bincount(4 * a.cell + b.cell, minlength=16).reshape(4, 4).astype(float)
+    is_ill = np.array([cell in ("tp", "fn") for cell in CELLS])
+    joint[is_ill[:, None] == is_ill] += _PADDING
+    tables = joint.sum(axis=1), joint.sum(axis=0)
+    first, second = (_slopes(form, table) for table in tables)
+    spread = sqrt((tables[0] @ first**2) * (tables[1] @ second**2))
+    return float(first @ joint @ second / spread) if spread else 0.0
+
+
+def score_test(form: Rate, a: Calls, b: Calls, inference: Inference) -> Result:
+    """Test two predictive values by Kosinski's weighted generalised score (Stat Med 32:964, 2013).
+
+    Its variance is that of the pooled value, so a unanimous source does not shrink it.
+    """
+    result = replace(mover(form, a, b, None, inference), method="score")
+    if np.isnan(result.difference):
+        return result
+    right_a, right_b = (side.among(form.right) for side in (a, b))
+    wrong_a, wrong_b = (side.among(form.wrong) for side in (a, b))
+    table = np.array([[right_a.sum(), wrong_a.sum()], [right_b.sum(), wrong_b.sum()]])
+    n = table.sum(axis=1)
+    pooled = table[:, 0].sum() / n.sum()
+    shared = (right_a & right_b).sum() * (1 - pooled) ** 2 + (wrong_a & wrong_b).sum() * pooled**2
+    variance = (pooled * (1 - pooled) - 2 * shared / n.sum()) * (1 / n).sum()
+    z = result.difference / sqrt(variance) if result.difference else 0.0
+    result = replace(result, statistic=float(z), p_value=inference.p_of(z))
+    if n.min() >= THIN:
+        return result
+    chances = stats.hypergeom.pmf(np.arange(table[0, 0] + 1), n.sum(), table[:, 0].sum(), n[0])
+    p_less = min(chances.sum() - chances[-1] / 2, 1)
+    p_value = max(result.p_value, inference.p_value(p_less, 1 - p_less))
+    return replace(result, p_value=p_value).noting(
+        f"only {counted(int(n.min()), noun_of(form))}, so p is no lower than Fisher's mid-p"
+    )
+
+
+def noun_of(form: Rate) -> str:
+    """Name a case in the rate's denominator."""
+    nouns: dict[tuple[Cell, ...], str] = {
+        ("tp", "fn"): "positive case",
+        ("tn", "fp"): "negative case",
+        ("tp", "fp"): "positive call",
+        ("tn", "fn"): "negative call",
+    }
+    return nouns.get(form.right + form.wrong, "case")
