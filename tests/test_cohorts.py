@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_rows, has, load, long, refused
+from helpers import assert_same_rows, has, load, long, records, refused
 from naive import random_rows
 
 import dxduck
@@ -251,9 +251,17 @@ def test_a_query_that_cannot_be_restricted_is_refused(own_four):
         "(select total())",
         "(select median(1))",
         "s.main.summary",
+        "range(1), lateral query_table('summary')",
+        "(summarize 'summary')",
     ]:
         with refused("cannot restrict"):
             own_four.sql(f"select * from {part}", where="smoker")
+
+
+def test_a_source_with_no_case_in_the_cohort_has_an_empty_row(own_four):
+    own_four.set("a", absent="skip")
+    [row] = records(own_four.summary(where="age is null", ci=True))
+    has(row, n_cases=0, n_unscored=1, ppv=None)
 
 
 def test_only_a_cutoff_is_stored_through_where(own_four, tmp_path):

@@ -33,6 +33,10 @@ def restrictable(query: str, tables: Collection[str], engine: Engine) -> str:
         names = {name.lower() for name in ([function.name] if is_unknown else function.sql_names())}
         if names & own_functions or (is_unknown and not names & _built_in_functions()):
             raise _unrestricted(function.name if is_unknown else min(names & own_functions))
+    # These can name a table in a string, where no renaming reaches it.
+    for clause in tree.find_all(exp.Lateral, exp.Summarize, exp.Describe):
+        if not isinstance(clause.this, exp.Query | exp.Unnest):
+            raise _unrestricted(clause.sql("duckdb"))
 
     for table in list(tree.find_all(exp.Table)):
         schema, name = table.db.lower(), table.name.lower()
