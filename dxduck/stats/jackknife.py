@@ -68,6 +68,7 @@ class LeaveOut:
         counts = np.bincount(kind, minlength=4 * entries.n_diagnoses).reshape(-1, 4).T
         self.tables, self.n_entries = _tables(counts, entries.n_cases), counts.sum(axis=0) * 1.0
         # A part is what one unit holds of one diagnosis. Single cases have just four kinds of it.
+        own: Floats
         if units is None:
             unit, part = entries.case, kind
             self._diagnosis = np.repeat(np.arange(entries.n_diagnoses), 4)
