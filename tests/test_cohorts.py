@@ -125,6 +125,14 @@ def test_every_table_that_holds_cases_is_restricted(studies):
     assert_same_rows(whole.sql(query, where=CONDITION), alone.sql(query))
 
 
+def test_validation_reports_no_fault_twice_for_a_stored_cohort(studies, tmp_path):
+    whole, stored = (
+        dxduck.open(shutil.copy(each.path, tmp_path)).validate() for each in studies[:2]
+    )
+    assert (whole["reference"] == "truth").any()
+    assert_same_rows(stored, whole)
+
+
 def test_a_report_states_its_condition_and_has_the_cohorts_numbers(studies, tmp_path):
     whole, _, alone = studies
     options = {"source": "a", "by": "smoker", **FEW}

@@ -2,6 +2,10 @@
 -- memory. Those that can have a row per case keep the first 1,000 and count all in n_all.
 -- docs/coding.md lists the columns, which analysts' suites name: add to them, but remove none.
 
+-- name: base_pairs
+-- A cohort's faults are those of its base reference, so the checks pass over it.
+select * from dx_store.pairs where reference_id not in (select source_id from dx_store.cohorts);
+
 -- name: entries
 select
     sources.source, sources.role, files.file, typed.file_row, typed.case_id, typed.diagnosis,
@@ -102,7 +106,7 @@ select
     scores.n_scores,
     case when (select count(distinct role) from dx_store.sources) = 2 then (
         select count(*)
-        from dx_store.pairs as pairs
+        from ({base_pairs}) as pairs
         where sources.source_id in (pairs.source_id, pairs.reference_id)
     ) end as n_pairs
 from dx_store.sources as sources
@@ -110,6 +114,7 @@ inner join dx_store.source_states as states using (source_id)
 left join ({first_files}) as files using (source_id)
 left join lengths using (source_id)
 left join scores using (source_id)
+where sources.layout <> 'cohort'
 order by sources.source;
 
 -- name: score_ranges
@@ -165,7 +170,7 @@ select
     coalesce(answered.n_answered, 0) as n_answered,
     codes.n_shared_codes,
     codes.n_shared_codes / nullif(codes.n_possible, 0) as shared_codes
-from dx_store.pairs as pairs
+from ({base_pairs}) as pairs
 left join ({first_files}) as files using (source_id)
 left join answered using (pair_id)
 left join codes using (pair_id)
@@ -174,9 +179,9 @@ order by pairs.reference, pairs.source;
 -- name: one_sided
 -- The cases that one side of a pair names, and the other does not cover by name.
 with sides as (
-    select pair_id, source_id, source_id as own_id, reference_id as other_id from dx_store.pairs
+    select pair_id, source_id, source_id as own_id, reference_id as other_id from ({base_pairs})
     union all
-    select pair_id, source_id, reference_id, source_id from dx_store.pairs
+    select pair_id, source_id, reference_id, source_id from ({base_pairs})
 )
 
 select
@@ -285,7 +290,7 @@ select
     pairs.source, pairs.reference, files.file, place[2] as file_row, diagnoses.diagnosis as value,
     counts.n_listed, counts.n_reference
 from ({pair_diagnoses}) as counts
-inner join dx_store.pairs as pairs using (pair_id)
+inner join ({base_pairs}) as pairs using (pair_id)
 inner join dx_store.diagnoses as diagnoses using (diagnosis_id)
 left join places
     on pairs.reference_id = places.source_id and counts.diagnosis_id = places.diagnosis_id
@@ -437,7 +442,7 @@ from dx_store.sources as sources
 inner join sizes using (source_id)
 inner join dx_store.entries as entries on sources.source_id = entries.list_id
 inner join dx_store.diagnoses as diagnoses using (diagnosis_id)
-where sources.role = 'reference' and sources.layout <> 'judge' and entries.is_usual
+where sources.role = 'reference' and sources.layout not in ('judge', 'cohort') and entries.is_usual
 group by all
 order by n_reference, value;
 
@@ -451,6 +456,6 @@ select
     round(100 * avg(greatest(n_reference, n_cases - n_reference) / n_cases), 1) as no_skill_percent
 from dx_store.sources as sources
 left join ({prevalences}) using (source)
-where sources.role = 'reference' and sources.layout <> 'judge'
+where sources.role = 'reference' and sources.layout not in ('judge', 'cohort')
 group by sources.source
 order by sources.source;
