@@ -2,6 +2,7 @@ import json
 import logging
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 
 import dxduck
 from dxduck.cli import app
+from dxduck.store.file import StudyFile
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -39,8 +41,24 @@ def cli(tmp_path, monkeypatch):
     return Cli()
 
 
+@pytest.fixture(scope="session")
+def empty_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "s.duckdb"
+    file = StudyFile(path)
+    with file.locked(create=True) as database, file.transaction(database):
+        pass
+    return path
+
+
 @pytest.fixture
-def study(tmp_path):
+def study(empty_file, tmp_path):
+    """A study with no sources. Copying one is much quicker than creating its views."""
+    return dxduck.open(shutil.copy(empty_file, tmp_path))
+
+
+@pytest.fixture
+def new_study(tmp_path):
+    """A study that has no file yet."""
     return dxduck.open(tmp_path / "s.duckdb")
 
 
@@ -53,8 +71,18 @@ def said(caplog):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """Shared, so only for reading."""
-    return dxduck.demo(tmp_path_factory.mktemp("demo")).study
+    """Shared, so only for reading. Its report is slow and seldom needed: see `demo_report`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dxduck.Study, "report", lambda _, output, **options: output.touch())
+        built = dxduck.demo(tmp_path_factory.mktemp("demo"))
+    built.report.unlink()
+    return built.study
+
+
+@pytest.fixture(scope="session")
+def demo_report(demo, tmp_path_factory):
+    options = tomllib.loads(demo.path.with_name("demo.toml").read_text(encoding="utf-8"))["report"]
+    return demo.report(tmp_path_factory.mktemp("report") / options.pop("output"), **options)
 
 
 @pytest.fixture

@@ -134,8 +134,7 @@ def test_the_demo_overwrites_no_file_of_the_users(cli):
     assert "is not the demo's" in cli.error("demo .")
 
 
-def test_a_rebuild_repeats_and_keeps_the_analysts_objects(own_demo, demo, cli):
-    report = Path("report.html").read_bytes()
+def test_a_rebuild_repeats_and_keeps_the_analysts_objects(own_demo, demo, demo_report, cli):
     own_demo.load(long({"S001": "anemia"}), source="stray")
     with duckdb.connect(own_demo.path) as connection:
         connection.execute("create table notes (id int primary key); insert into notes values (7)")
@@ -146,7 +145,7 @@ def test_a_rebuild_repeats_and_keeps_the_analysts_objects(own_demo, demo, cli):
     assert_same_rows(own_demo.summary(), demo.summary())
     assert one(own_demo, "notes") == {"id": 7}
     assert own_demo.sql("from mine.best").iloc[0, 0] == demo.summary()["ppv"].max()
-    assert Path("report.html").read_bytes() == report
+    assert Path("report.html").read_bytes() == demo_report.read_bytes()
 
 
 def test_a_failed_build_replaces_nothing(own_demo, cli):

@@ -39,8 +39,8 @@ def hostile(tmp_path_factory):
     return study
 
 
-def test_the_reports_numbers_are_the_views(demo):
-    soup = page(demo.path.with_name("report.html"))
+def test_the_reports_numbers_are_the_views(demo, demo_report):
+    soup = page(demo_report)
     table = soup.find("h3", string="Usual output against final_diagnoses").find_next("table")
     for row in table.select("tbody tr"):
         source, _, *cells = (cell.find(string=True).strip() for cell in row.select("td"))
@@ -65,8 +65,8 @@ def test_the_reports_numbers_are_the_views(demo):
         assert len(demo.sql(query))
 
 
-def test_the_report_says_which_intervals_are_approximate(demo):
-    cautions = [each.text for each in page(demo.path.with_name("report.html")).select(".caution")]
+def test_the_report_says_which_intervals_are_approximate(demo_report):
+    cautions = [each.text for each in page(demo_report).select(".caution")]
     assert any("'program'" in text and "macro_auc is approximate" in text for text in cautions)
 
 
@@ -206,8 +206,8 @@ def browser():
         yield browser
 
 
-def test_in_a_browser_it_sorts_searches_and_stays_offline(demo, browser):
-    browser.get(demo.path.with_name("report.html").as_uri())
+def test_in_a_browser_it_sorts_searches_and_stays_offline(demo_report, browser):
+    browser.get(demo_report.as_uri())
     table = browser.find_element(By.CSS_SELECTOR, ".long")
 
     def column(number):

@@ -193,7 +193,8 @@ def test_other_files_are_no_study_and_stay_as_they_are(tmp_path):
         load(dxduck.open(tmp_path / "metrics_v1.duckdb"), {1: "A"})
 
 
-def test_a_failed_load_changes_nothing(study):
+def test_a_failed_load_changes_nothing(new_study):
+    study = new_study
     with refused("no scores"):
         study.load(long({1: "A"}), source="a", threshold=1)
     assert not study.path.exists()
