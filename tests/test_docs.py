@@ -32,6 +32,7 @@ def test_the_other_examples_run_in_ci_or_on_an_engine():
             assert example.tag in ("", "postgres", "spark", "schema-only")
 
 
+@pytest.mark.quick
 def test_links_lead_somewhere():
     for page in manual.PAGES:
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
@@ -49,6 +50,7 @@ def test_the_generated_pages_are_current(cli, page, command):
     assert text(page).endswith(tables), "run python tests/manual.py"
 
 
+@pytest.mark.quick
 def test_every_limit_and_check_is_documented():
     for name in filter(str.isupper, vars(limits)):
         assert f"| {getattr(limits, name):,} |" in text("loading.md"), name

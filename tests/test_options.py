@@ -19,6 +19,7 @@ from dxduck.options.preparing import LoadOptions
 ONLY_IN_PYTHON = {"report": {"diagnosis"}, "plot": {"title", "diff", "case_ids"}, "diff": {"show"}}
 
 
+@pytest.mark.quick
 def test_a_command_has_a_flag_for_each_keyword_of_its_method():
     for name, command in typer.main.get_command(app).commands.items():
         if method := getattr(dxduck.Study, name.replace("-", "_"), None):
@@ -28,6 +29,7 @@ def test_a_command_has_a_flag_for_each_keyword_of_its_method():
             assert keywords - flags == ONLY_IN_PYTHON.get(name, set()), name
 
 
+@pytest.mark.quick
 def test_values_are_settled_as_users_give_them():
     options = settled(LoadOptions, {"na": -99, "positive": [True, "x"], "top": np.int64(3)})
     assert (options["na"], options["positive"], options["top"]) == (("-99",), ("True", "x"), 3)

@@ -99,6 +99,7 @@ FORMS = {
 }
 
 
+@pytest.mark.quick
 def test_only_windows_1252_is_assumed_and_that_is_said(write, said):
     assert staged(write("case,dx\n1,Sjögren’s".encode("cp1252")), "diagnosis") == [("Sjögren’s",)]
     assert "not UTF-8; read as windows-1252" in said()

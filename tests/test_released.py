@@ -48,6 +48,7 @@ def assert_no_new_demands(released, now):
 
 
 @pytest.mark.parametrize(("command", "released"), recorded("commands"))
+@pytest.mark.quick
 def test_a_command_keeps_its_arguments_and_flags(command, released):
     now = commands()[command]
     assert_no_new_demands(released, now)
@@ -63,6 +64,7 @@ def test_a_command_keeps_its_arguments_and_flags(command, released):
 
 
 @pytest.mark.parametrize(("function", "released"), recorded("python"))
+@pytest.mark.quick
 def test_a_function_keeps_its_parameters(function, released):
     now = observe.signature(callables()[function])
     assert_no_new_demands(released, now)
@@ -115,13 +117,19 @@ def changes(released, now):
             yield now[place], "row", "is new"
 
 
+def is_free(table, row, column, change):
+    """A snapshot's tables have no order, and those with a row per metric or check may grow."""
+    may_grow = row.get("table") in ("intervals", "comparisons", "validation")
+    return (may_grow and column == "n_rows") or (table != "printed" and change == "has moved")
+
+
 def assert_as_released(study, command, released, path):
     now = observe.outcome(command, path)
     faults = [
         f"{table} {[row[name] for name in KEYS if name in row]}: {column} {change}"
         for table, rows in released["tables"].items()
         for row, column, change in changes(rows, now["tables"][table])
-        if not is_corrected(study, command, row, column)
+        if not is_free(table, row, column, change) and not is_corrected(study, command, row, column)
     ]
     assert not faults, "\n".join([command, *faults])
     assert now["status"] == released["status"]
@@ -165,6 +173,12 @@ def label(command):
     return re.sub(r"'select .* from (\w+) order by all'", r"\1", command)
 
 
+def marks(study):
+    """Two small studies take the quick tests through every view and most commands."""
+    is_quick = study.endswith(("/coded", "/classifiers"))
+    return [pytest.mark.quick] if is_quick else []
+
+
 @pytest.mark.parametrize("study", RECORDS)
 def test_a_stored_study_opens_whole(study, tmp_path):
     path = unpack(study, tmp_path)
@@ -175,7 +189,7 @@ def test_a_stored_study_opens_whole(study, tmp_path):
 @pytest.mark.parametrize(
     ("study", "command"),
     [
-        pytest.param(study, command, id=f"{study}/{label(command)}")
+        pytest.param(study, command, id=f"{study}/{label(command)}", marks=marks(study))
         for study, record in RECORDS.items()
         for command in record["written"]
     ],

@@ -111,6 +111,7 @@ def test_a_workbook_replaces_only_an_earlier_report(screening, tmp_path):
     assert screening.report(tmp_path / "r.xlsx").read_bytes() == first
 
 
+@pytest.mark.quick
 def test_a_command_in_a_caution_is_set_as_code(study, tmp_path):
     soup = page(classifier(study, [1, 0], model=[7, 3]).report(tmp_path / "r.html"))
     assert [each.text for each in soup.select(".caution code")] == [

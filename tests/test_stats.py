@@ -56,6 +56,7 @@ def repeated(entries, counts):
 
 
 @pytest.mark.parametrize("side", SIDES)
+@pytest.mark.quick
 def test_t_and_wilcoxon_equal_scipy(rng, side):
     inference = Inference(0.9, side)
     for n, how in [(25, "exact"), (400, "asymptotic")]:
@@ -99,6 +100,7 @@ def test_the_clustered_t_test_is_the_t_test_of_equal_clusters_means(rng):
 
 
 @pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.quick
 def test_mcnemar_equals_statsmodels(exact):
     a, b = [1] * 29 + [0] * 11, [1] * 20 + [0] * 9 + [1] * 2 + [0] * 9
     ours, theirs = stats.mcnemar(a, b, exact=exact), mcnemar([[20, 9], [2, 9]], exact, False)
@@ -114,6 +116,7 @@ def test_tangos_interval_as_fagerland_lydersen_and_laake_print_it():
     assert (result.ci_low, result.ci_high) == approx((-0.517, -0.026), abs=5e-4)
 
 
+@pytest.mark.quick
 def test_unpaired_tests_wilson_and_holm_equal_the_libraries():
     table = [[12, 5], [6, 11]]
     assert stats.chi2(table).p_value == approx(scipy_stats.chi2_contingency(table, False).pvalue)
@@ -147,6 +150,7 @@ def test_copies_of_a_case_in_one_cluster_add_nothing_to_delong(rng):
     assert copied.statistic == approx(stats.delong(*columns).statistic)
 
 
+@pytest.mark.quick
 def test_the_tests_of_areas_agree_on_binormal_scores(rng):
     truth, shared = np.arange(600) % 2, rng.normal(size=600)
     a, b = (shift * truth + shared + rng.normal(size=600) for shift in (1.6, 1.3))
@@ -173,6 +177,7 @@ def test_weights_act_as_repeated_cases(rng):
     "metric", [m for m in registry.PER_SOURCE if "jackknife" in m.methods], ids=lambda m: m.name
 )
 @pytest.mark.parametrize("clustered", [False, True])
+@pytest.mark.quick
 def test_the_closed_form_jackknife_equals_leaving_each_out(rng, metric, clustered):
     entries = random_entries(rng, width=7)
     entries = entries.where((entries.diagnosis < 5) | (entries.case == entries.case[-1]))

@@ -146,6 +146,7 @@ def test_every_view_and_column_has_a_comment(demo):
     assert all(f"create view {name} as" in each.text for name, each in views().items())
 
 
+@pytest.mark.quick
 def test_the_text_is_kept_with_its_file_row_and_checksum(study, tmp_path):
     (file := tmp_path / "a.csv").write_text("case,dx\n1, Heart  FAILURE\n")
     [source] = study.load(file).itertuples()

@@ -69,6 +69,7 @@ def test_weighted_means_kappa_and_bounds_equal_the_libraries(tmp_path):
         has(row, **{f"{rate}_low": low, f"{rate}_high": high})
 
 
+@pytest.mark.quick
 def test_frasers_figure_1(study):
     wrong = [f"x{n}" for n in range(15)]
     load(study, {1: "A B C", 2: "A B C"}, a={1: ["A", "B", "C", *wrong], 2: ["A", *wrong[:4]]})
@@ -81,6 +82,7 @@ def test_frasers_figure_1(study):
     assert shown == [(100, 17), (33, 20)]
 
 
+@pytest.mark.quick
 def test_frasers_figure_3(study):
     figure = {  # n_test, n_reference, tp; then tn, sensitivity, PPV, specificity
         "congestive-failure": (22, 35, 17, 74, 49, 77, 94),
