@@ -91,6 +91,17 @@ PER_DIAGNOSIS = (
         ),
         range=(-1, 1),
     ),
+    _of_table(
+        "mcc",
+        "Matthews correlation",
+        "The correlation between listing the diagnosis and having it.",
+        forms.OfTable(
+            lambda tp, fp, fn, tn: (
+                (tp * tn - fp * fn) / ((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)) ** 0.5
+            )
+        ),
+        range=(-1, 1),
+    ),
     _of_scores(
         "auc",
         "AUC",

@@ -78,7 +78,10 @@ select
     case when rates.accuracy = 1 then 1 else rates.accuracy_root end as accuracy_high,
     diagnoses.label as label,
     diagnoses.diagnosis_group as diagnosis_group,
-    diagnoses.is_cannot_miss as is_cannot_miss
+    diagnoses.is_cannot_miss as is_cannot_miss,
+    cast(rates.tp * rates.tn - rates.fp * rates.fn as double) / nullif(sqrt(
+        cast(rates.n_test as double) * rates.n_reference * rates.n_negative * (rates.tn + rates.fn)
+    ), 0) as mcc
 from bounded as rates
 inner join dx_store.diagnoses as diagnoses on rates.diagnosis_id = diagnoses.diagnosis_id;
 
@@ -92,3 +95,5 @@ comment on column metrics_v1.diagnosis_metrics.no_skill_accuracy is
 comment on column metrics_v1.diagnosis_metrics.label is 'The label in the vocabulary.';
 comment on column metrics_v1.diagnosis_metrics.is_cannot_miss is
     'Whether the vocabulary flags the diagnosis as one that must not be missed.';
+comment on column metrics_v1.diagnosis_metrics.mcc is
+    'Matthews correlation of the calls with the reference; null where either never varies.';
