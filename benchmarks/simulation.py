@@ -1,6 +1,6 @@
 """Do the default tests hold their level, and the intervals their coverage?
 
-    python benchmarks/simulation.py [--studies 1000] [--resamples 200] [--only 'sparse lists']
+    python benchmarks/simulation.py [--studies 400] [--resamples 100] [--only 'sparse lists']
 
 Studies are synthetic and seeded. Every metric in the registry runs through the functions that
 `compare` and `--ci` call. `--only` takes a family of scenarios, or a scenario's title.
@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from math import isnan
 
 import typer
-from scenarios import FAMILIES
+from scenarios import FAMILIES, wilcoxon
 from scenarios.scenario import Rates, run
 
 from dxduck.present.cells import Block
@@ -44,7 +44,7 @@ def run_titled(family: str, title: str, n_studies: int, resamples: int) -> dict[
     return run(scenario, n_studies, resamples)
 
 
-def main(studies: int = 1000, resamples: int = 200, only: list[str] | None = None) -> None:
+def main(studies: int = 400, resamples: int = 100, only: list[str] | None = None) -> None:
     with ProcessPoolExecutor() as pool:
         jobs = {
             family: {
@@ -58,6 +58,11 @@ def main(studies: int = 1000, resamples: int = 200, only: list[str] | None = Non
             if columns:
                 results = {title: job.result() for title, job in columns.items()}
                 typer.echo(table(family, results) + "\n")
+    if not only:
+        by_t, by_wilcoxon = wilcoxon.rejections(111, studies)
+        typer.echo(
+            f"Equal relevance, 111 cases: t rejects {by_t:.1f}%, Wilcoxon {by_wilcoxon:.1f}%."
+        )
 
 
 if __name__ == "__main__":

@@ -316,11 +316,12 @@ def test_a_perfect_source_is_allowed_the_errors_that_it_could_have_made():
     other = np.where(np.arange(24)[:, None] < 4, 0, perfect)
     se = stats.sem([1] * 4 + [0] * 8)
 
-    def margin(z):
-        return np.hypot(z * se, z**2 / (12 + z**2))
+    def below(z):  # unseen cases could lower the perfect source by 1, and raise the other by 1/3
+        return np.hypot(z * se, z**2 / (12 + z**2) * np.hypot(1, 1 / 3))
 
-    t, reach = stats.t.ppf(0.975, 11), optimize.brentq(lambda z: margin(z) - 1 / 3, 0, 9)
-    expected = 1 / 3 - margin(t), 1 / 3 + t * se, 2 * stats.t.sf(reach, 11)
+    t, reach = stats.t.ppf(0.975, 11), optimize.brentq(lambda z: below(z) - 1 / 3, 0, 9)
+    above = np.hypot(t * se, t**2 / (12 + t**2) * 2 / 3)
+    expected = 1 / 3 - below(t), 1 / 3 + above, 2 * stats.t.sf(reach, 11)
     assert compared("sensitivity", truth, perfect, other, method="t") == approx(expected)
 
 

@@ -14,9 +14,8 @@ from dxduck.analysis.tables import diagnosis_names
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics import registry
-from dxduck.stats import roc
 from dxduck.stats.results import Inference
-from dxduck.stats.support import unseen_share
+from dxduck.stats.support import FEW, unseen_share
 
 PARTS = ("metrics", "diagnoses", "cases")
 
@@ -76,7 +75,7 @@ def _passes(test: Row, margin: float | None, inference: Inference) -> bool:
     lacks_interval = result.is_unchanged or is_better
     if margin is None:
         return lacks_interval or most >= 0
-    if not lacks_interval and result.n_trials >= roc.FEW:
+    if not lacks_interval and result.n_trials >= FEW:
         return least > -margin
     # Few cases, or unanimous ones, leave room for unseen cases that lose all they can.
     unseen = unseen_share(result.n_trials, inference.quantile())

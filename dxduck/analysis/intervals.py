@@ -22,6 +22,7 @@ from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.areas import rare_diagnoses_note
 from dxduck.stats.estimators.means import squared_error_intervals
 from dxduck.stats.results import Inference
+from dxduck.stats.support import FEW
 
 Record = Mapping[Hashable, Any]
 _FEWEST_RESAMPLED = 5  # below this, a resample often has no positive case
@@ -86,12 +87,12 @@ class Intervals:
             return {metric.name: interval(metric) for metric in metrics}
 
         bounds = [bounds_of(row) for row in tracked(rows.to_dict("records"), "Intervals")]
-        if n_few := int((rows["auc"].notna() & (rows["n_reference"] < roc.FEW)).sum()):
+        if n_few := int((rows["auc"].notna() & (rows["n_reference"] < FEW)).sum()):
             log.warning(
                 "%s: the intervals of the areas are approximate for %s with under %d cases.",
                 quoted(pair.source),
                 counted(n_few, "diagnosis", "diagnoses"),
-                roc.FEW,
+                FEW,
             )
         return _with_bounds(rows, bounds)
 
@@ -156,7 +157,7 @@ def _caveats(sample: Sample, pair: Pair, row: Record, bounds: Mapping[str, Inter
         notes.append(roc.few_cases_note(n_positive, sample.n_cases - n_positive))
     else:
         if not sample.engine.is_group:  # a subgroup has its own flag for this
-            notes.append(roc.few_cases_note(n_positive, roc.FEW))
+            notes.append(roc.few_cases_note(n_positive, FEW))
         if pd.notna(row.get("macro_auc")):
             notes.append(rare_diagnoses_note(sample.entries(pair), "macro_auc"))
         for metric in (each.name for each in registry.PER_SOURCE if each.is_weighted):

@@ -23,9 +23,7 @@ from dxduck.stats.entries import Entries
 from dxduck.stats.jackknife import effective_units
 from dxduck.stats.resampling import Plan, paired_bootstrap
 from dxduck.stats.results import DEFAULT, Inference, Result
-from dxduck.stats.support import THIN
-
-FEW = 30
+from dxduck.stats.support import FEW, THIN
 
 
 def few_cases_note(n_positive: int, n_negative: int) -> str:

@@ -18,7 +18,9 @@ from dxduck.stats.results import Inference, Result
 
 FEWEST = 6  # five units that all agree are still within chance at the 5% level
 THIN = 10  # below this, a sample's variance is not trusted alone
+FEW = 30  # below this, a result is called approximate
 SHARE = (0.0, 1.0)
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,15 @@ def guarded(
         return withheld.noting(f"{shortage}, too few for a test")
 
     sides = (a, result.estimate_a), (b, result.estimate_b)
+    cases_off = [each.n_trials * min(abs(value - end) for end in limits) for each, value in sides]
+    # Beside a source within one case of perfect, the other's variance is all that the test has.
+    is_alone = [
+        each.n_cases < FEW and own >= 1 > other + _ROUNDING
+        for each, own, other in zip((a, b), cases_off, cases_off[::-1], strict=True)
+    ]
     is_doubted = [
-        each.is_thin or np.isclose(value, limits, 0, 1e-12).any() for each, value in sides
+        each.is_thin or off < _ROUNDING or alone
+        for each, off, alone in zip((a, b), cases_off, is_alone, strict=True)
     ]
     if not any(is_doubted) or np.isnan(result.ci_low):
         return result
@@ -125,4 +134,4 @@ def guarded(
     if result.method != "wilcoxon":
         widened = replace(widened, statistic=statistic, p_value=inference.p_of(statistic, df))
     is_thin = a.is_thin or b.is_thin
-    return widened.noting("widened for few cases" if is_thin else "widened for a unanimous source")
+    return widened.noting("widened for few cases" if is_thin else "widened for an extreme value")
