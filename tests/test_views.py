@@ -16,7 +16,7 @@ from statsmodels.stats.proportion import proportion_confint
 import dxduck
 from dxduck.store.views import public_views
 
-NINE = "matches case_metrics diagnosis_metrics summary threshold_sweep rank_sweep diagnosis_sweep auc diagnosis_auc"
+NINE = "matches case_metrics diagnosis_metrics summary threshold_sweep rank_sweep diagnosis_sweep auc diagnosis_auc"  # noqa: E501
 CUTOFFS = [{}, {"threshold": 0.5}, {"top": 2}, {"threshold": 0.3, "top": 3}, {"threshold": 2}]
 
 
