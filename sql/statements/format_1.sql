@@ -22,3 +22,8 @@ select source_id from dx_store.sources;
 
 -- name: caveats
 select pair_id, case_key, kind, n from dx_store.pending_caveats;
+
+-- name: answers
+select source_id, file_id, file_row, case_id, diagnosis as answer
+from dx_store.typed_entries
+where false;
