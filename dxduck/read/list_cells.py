@@ -111,15 +111,15 @@ def _structured(cell: str) -> list[Item]:
         names = _separated(cell[1:-1], ";" if ";" in cell else ",")
         value: Any = [None if name.strip() in ("null", "None") else name for name in names]
     else:
-        value = _literal(cell)
+        value = literal(cell)
     if isinstance(value, dict):  # {name: score} has no order but its scores'
-        return [_item(None, [name, score]) for name, score in value.items()]
+        return [item_of(None, [name, score]) for name, score in value.items()]
     if not isinstance(value, list):
         raise ValueError("it is not a list")
-    return [_item(rank, item) for rank, item in enumerate(value, 1)]
+    return [item_of(rank, item) for rank, item in enumerate(value, 1)]
 
 
-def _literal(cell: str) -> Any:
+def literal(cell: str) -> Any:
     try:
         return parse_json(cell)
     except ValueError as error:
@@ -153,7 +153,7 @@ def _python_value(node: ast.expr | None, lines: list[bytes]) -> Any:
     raise ValueError("it holds something other than names and scores")
 
 
-def _item(rank: int | None, value: Any) -> Item:
+def item_of(rank: int | None, value: Any) -> Item:
     if isinstance(value, dict):
         fields = {fold(key): field for key, field in value.items()}
         names = [key for key in [*usual_names("diagnosis"), "name", "label"] if key in fields]

@@ -1,0 +1,26 @@
+"""The ranked names in a model's whole answer, read by their form alone: no model, and no guess."""
+
+import re
+import textwrap
+
+from dxduck.read.prose.embedded_json import json_names
+from dxduck.read.prose.lines import lines_of, on_own_lines
+from dxduck.read.prose.lists import differential, unmarked_names
+
+_THOUGHTS = "think|thinking|thought|reasoning|scratchpad|analysis"
+# Reasoning may lack its opening tag, which the prompt held, or its end, if it was cut off.
+_REASONING = re.compile(rf"<({_THOUGHTS})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_END_OF_REASONING = re.compile(rf"</(?:{_THOUGHTS})>", re.IGNORECASE)
+
+
+def read_answer(answer: str) -> list[str]:
+    """Return the answer's diagnoses in order; an empty one if it holds none."""
+    answer = _END_OF_REASONING.split(_REASONING.sub("\n\n", answer))[-1]
+    if (names := json_names(answer)) is not None:
+        return names
+    text = textwrap.dedent(answer.replace("\\r", "").replace("\\n", "\n").replace("\\t", "\t"))
+    lines = lines_of(text)
+    names = differential(lines)
+    if len(names) < 3 and (broken := on_own_lines(text)) != text:
+        names = max(names, differential(lines_of(broken)), key=len)
+    return names or unmarked_names(lines)
