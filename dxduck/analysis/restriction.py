@@ -16,8 +16,9 @@ from dxduck.store.conditions import Condition
 from dxduck.store.inlining import inlined
 
 _SCORED = ("pair_cases", "judged")
-_BY_KEY = (*_SCORED, "cases", "coverage", "entries", "combined_entries", "credits", "caveats")
-_BY_ID = ("attributes", "typed_entries", "verdicts", "cohort_cases")
+_JUDGED = ("opinions", "credits", "decisions")
+_BY_KEY = (*_SCORED, *_JUDGED, "cases", "coverage", "entries", "combined_entries", "caveats")
+_BY_ID = ("attributes", "typed_entries", "verdicts", "cohort_cases", "review_samples")
 
 StandIns = tuple[tuple[str, str], ...]
 
@@ -69,7 +70,7 @@ def _stand_ins(members: str, is_group: bool) -> dict[str, str]:
         blocks = {"pairs": "group_pairs", **dict.fromkeys(_SCORED, "by_key")}
     else:
         blocks = {"pairs": "cohort_pairs", **dict.fromkeys(_BY_KEY, "by_key")}
-        blocks |= dict.fromkeys(_BY_ID, "by_id")
+        blocks |= dict.fromkeys(_BY_ID, "by_id") | {"rulings": "rulings"}
     sizes = statement("restrict.sizes", members=members).rstrip(";")
     return {
         table: statement(f"restrict.{block}", table=table, members=members, sizes=sizes)

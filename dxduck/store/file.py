@@ -2,14 +2,14 @@
 
 import shutil
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
 
 from dxduck.common.messages import DxduckError, log
 from dxduck.db.database import Database, connect
-from dxduck.store import schema
+from dxduck.store import judges, schema
 from dxduck.store.refresh import refresh
 
 
@@ -17,6 +17,7 @@ class StudyFile:
     def __init__(self, path: Path, memory_limit: str | None = None) -> None:
         self.path, self.memory_limit = path, memory_limit
         self._copy: _Copy | None = None
+        self._by_judges: dict[frozenset[str], _Copy] = {}
 
     @contextmanager
     def reading(self, *, suggests_upgrade: bool = True) -> Iterator[Database]:
@@ -24,7 +25,7 @@ class StudyFile:
         self._require_file()
         with connect(self.path, read_only=True, memory_limit=self.memory_limit) as database:
             if schema.is_current(database, self._version(database)):
-                self.close()
+                self._drop_upgraded_copy()
                 yield database
                 return
             if self._copy is None or self._copy.state != _state(self.path):
@@ -34,16 +35,38 @@ class StudyFile:
                         "copy. `dxduck upgrade` brings the file itself up to date.",
                         self.path,
                     )
-                self.close()
-                self._copy = self._upgraded_copy()
+                self._drop_upgraded_copy()
+                upgraded = self._new_copy()
+                StudyFile(upgraded.path, self.memory_limit).upgrade()
+                self._copy = upgraded
             with connect(self._copy.path, read_only=True, memory_limit=self.memory_limit) as copy:
                 yield copy
 
+    @contextmanager
+    def judged_by(self, names: Sequence[str]) -> Iterator[Database]:
+        """Read the study as these judges alone score it, in a copy that has lost the others."""
+        with self.reading() as database:
+            chosen = frozenset(judges.find(database, name).judge for name in names)
+            if chosen == judges.all_judges(database).keys():
+                yield database
+                return
+            copy = self._by_judges.get(chosen)
+            if copy is None or copy.state != _state(self.path):
+                copy = self._new_copy()
+                file = StudyFile(copy.path, self.memory_limit)
+                # Not counted as a change, so that the study's validation stays current.
+                with file.locked() as draft, file.transaction(draft):
+                    judges.keep_only(draft, names)
+                    refresh(draft)
+                self._by_judges[chosen] = copy
+            with connect(copy.path, read_only=True, memory_limit=self.memory_limit) as judged:
+                yield judged
+
     def close(self) -> None:
-        """Remove the temporary copy, if reading made one."""
-        if self._copy:
-            self._copy.remove()
-            self._copy = None
+        """Remove the temporary copies that reading made."""
+        self._drop_upgraded_copy()
+        while self._by_judges:
+            self._by_judges.popitem()[1].remove()
 
     def upgrade(self) -> bool:
         """Bring the file up to date, and return whether it needed that."""
@@ -91,16 +114,20 @@ class StudyFile:
         with self.locked() as database, self.change(database):
             yield database
 
-    def _upgraded_copy(self) -> "_Copy":
+    def _drop_upgraded_copy(self) -> None:
+        if self._copy:
+            self._copy.remove()
+            self._copy = None
+
+    def _new_copy(self) -> "_Copy":
         copy = _Copy(self.path)
         try:
             copy_with_log(self.path, copy.path)
-            StudyFile(copy.path, self.memory_limit).upgrade()
         except OSError as error:
             copy.remove()
             raise DxduckError(
                 f"{self.path} cannot be copied to {copy.path.parent.parent}: {error.strerror}. "
-                "Make room there, or run `dxduck upgrade`."
+                "Make room there, or name another folder in TMPDIR."
             ) from None
         return copy
 

@@ -11,7 +11,9 @@ from dxduck.store.terms import term, tidy
 
 Step = tuple[str, int]
 _CREDITED_STAGE = -1
-_CREDIT_STEPS = [("credits", _CREDITED_STAGE), ("entries", _CREDITED_STAGE)]
+_CREDIT_STEPS = [
+    (name, _CREDITED_STAGE) for name in ("opinions", "credits", "decisions", "entries")
+]
 _COHORT_STEPS = ["cohort_judged", "cohort_caveats"]
 
 
@@ -40,9 +42,11 @@ def refresh(database: Database) -> None:
     has_cohorts = _follow_cohorts(database)
     database.run("refresh.touch_combined")
     database.run("refresh.forget")
+    database.run("judges.follow_given")
 
     database.execute(step_sql("source_spellings"))
-    _update_spellings(database)
+    add_spellings(database, [spelling for (spelling,) in database.run("refresh.new_spellings")])
+    database.run("refresh.drop_unused_spellings")
     for name, stage in tracked(steps(database.value("refresh.greatest_depth")), "Matching"):
         if name in _COHORT_STEPS and not has_cohorts:
             continue
@@ -77,10 +81,8 @@ def _follow_cohorts(database: Database) -> bool:
     return bool(cohorts)
 
 
-def _update_spellings(database: Database) -> None:
-    new = [spelling for (spelling,) in database.run("refresh.new_spellings")]
+def add_spellings(database: Database, new: list[str]) -> None:
     if new:
         rows = {"spelling": new, "tidy": map(tidy, new), "term": map(term, new)}
         with database.given(pd.DataFrame({name: list(cells) for name, cells in rows.items()})):
             database.run("refresh.add_spellings")
-    database.run("refresh.drop_unused_spellings")

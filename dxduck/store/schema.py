@@ -18,9 +18,10 @@ from dxduck.store.refresh import refresh, step_sql
 MIGRATIONS = sorted(SQL.glob("migrations/*.sql"))
 MARK = "dxduck: "
 VIEWS, ROWS = "views", "derived rows"
+_READ_BY_DERIVE = ("pending_*", "used_spellings", "all_rulings", "ordered_judges", "base_pairs")
 _PARTS = {
     VIEWS: ["views/*/*.sql", "views/columns.toml"],
-    ROWS: ["derive/*.sql", "views/dx_store/pending_*.sql", "views/dx_store/used_spellings.sql"],
+    ROWS: ["derive/*.sql", *(f"views/dx_store/{name}.sql" for name in _READ_BY_DERIVE)],
 }
 
 

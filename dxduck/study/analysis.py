@@ -58,11 +58,23 @@ class Analysis(ABC):
         cohort._conditions = (*self._conditions, condition)
         return cohort
 
+    def judged_by(self, judges: Sequence[str]) -> AbstractContextManager[Engine]:
+        """Open the whole study as these judges alone score it."""
+        raise DxduckError(
+            "Scoring by chosen judges matches every entry anew, which only a study's own file "
+            "can do. Run this on the file that was exported."
+        )
+
     @contextmanager
-    def restricted(self, where: str | None = None) -> Iterator[Engine]:
-        """Open the study on the cases that meet its own conditions and this one."""
+    def restricted(
+        self, where: str | None = None, judges: Sequence[str] | None = None
+    ) -> Iterator[Engine]:
+        """Open the study on the cases that meet its own conditions and this one.
+
+        With `judges`, only their verdicts count; with an empty list, nobody's.
+        """
         conditions = self._conditions if where is None else (*self._conditions, where)
-        with self.reading() as engine:
+        with self.reading() if judges is None else self.judged_by(judges) as engine:
             if conditions:
                 from dxduck.analysis import restriction
 

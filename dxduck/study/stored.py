@@ -57,11 +57,14 @@ class Study(Analysis):
         self.close()
 
     def close(self) -> None:
-        """Remove the temporary copy through which another version's file is read."""
+        """Remove the temporary copies that serve `judge`, or another version's file."""
         self._whole.close()
 
     def reading(self) -> AbstractContextManager[Database]:
         return self._whole.reading()
+
+    def judged_by(self, judges: Sequence[str]) -> AbstractContextManager[Database]:
+        return self._whole.judged_by(judges)
 
     @checked
     def load(self, *files: "Data | Sequence[Data]", **options: Unpack[LoadOptions]) -> pd.DataFrame:

@@ -1,31 +1,10 @@
--- The reference diagnosis that each listed text earns credit for, if any: the one a verdict
--- names, else the exact one, else the nearest relative. Of equally near ones it takes one
--- that no other entry has by name, then the best ranked.
+-- The reference diagnosis that each listed text earns credit for, if any: the one that `given`
+-- names, else the exact one, else the one that the first judge accepts, else the nearest relative.
+-- Of equal ones it takes one that no other entry has by name, then the best ranked.
 insert into dx_store.credits
 with listed as (
-    select
-        list_id,
-        case_key,
-        term_id,
-        diagnosis_id,
-        min(coalesce(rank, -score)) as place,
-        bool_or(verdict) as verdict
-    from dx_store.pending_entries
-    where stage = -1
-    group by list_id, case_key, term_id, diagnosis_id
-),
-
-rulings as (
-    select
-        cases.case_key,
-        listed_as.term_id,
-        judged_as.diagnosis_id,
-        bool_or(verdicts.is_match) as is_match
-    from dx_store.verdicts as verdicts
-    inner join dx_store.cases as cases on verdicts.case_id = cases.case_id
-    inner join dx_store.codings as listed_as on verdicts.listed = listed_as.spelling
-    left join dx_store.codings as judged_as on verdicts.diagnosis = judged_as.spelling
-    group by cases.case_key, listed_as.term_id, judged_as.diagnosis_id
+    select pair_id as list_id, case_key, term_id, diagnosis_id, list_position
+    from dx_store.pending_texts
 ),
 
 candidates as (
@@ -33,15 +12,17 @@ candidates as (
         listed.list_id,
         listed.case_key,
         listed.term_id,
-        listed.place,
+        listed.list_position,
         truth.diagnosis_id,
         truth.rank as reference_rank,
         listed.diagnosis_id = truth.diagnosis_id as is_exact,
         listed.term_id = truth.term_id as is_same_text,
         relatives.relation,
         relatives.steps,
-        coalesce(specific.is_match, false) as is_named,
-        coalesce(specific.is_match, general.is_match, listed.verdict) as ruling
+        opinions.judge,
+        opinions.place,
+        coalesce(opinions.is_named, false) as is_named,
+        opinions.is_match as ruling
     from listed
     inner join dx_store.pending_pairs as pairs on listed.list_id = pairs.list_id
     inner join dx_store.entries as truth
@@ -50,14 +31,12 @@ candidates as (
         on pairs.pair_id = scopes.pair_id and truth.diagnosis_id = scopes.diagnosis_id
     left join dx_store.relatives as relatives
         on listed.diagnosis_id = relatives.listed_id and truth.diagnosis_id = relatives.diagnosis_id
-    left join rulings as specific
-        on listed.case_key = specific.case_key
-        and listed.term_id = specific.term_id
-        and truth.diagnosis_id = specific.diagnosis_id
-    left join rulings as general
-        on listed.case_key = general.case_key
-        and listed.term_id = general.term_id
-        and general.diagnosis_id is null
+    left join dx_store.opinions as opinions
+        on listed.list_id = opinions.pair_id
+        and listed.case_key = opinions.case_key
+        and listed.term_id = opinions.term_id
+        and truth.diagnosis_id = opinions.diagnosis_id
+        and opinions.is_first
     where truth.is_usual and (scopes.pair_id is not null or not pairs.is_scoped)
 ),
 
@@ -66,10 +45,18 @@ options as (
         list_id,
         case_key,
         term_id,
-        place,
+        list_position,
         diagnosis_id as stands_for_id,
         false as is_ruled_out,
-        case when is_named then 0 when is_exact then 1 else 2 end as priority,
+        case
+            when is_named
+                and judge = 'given'
+                and place = min(place) over (partition by list_id, case_key, term_id) then 0
+            when is_exact then 1
+            else 2
+        end as priority,
+        place,
+        is_named,
         steps,
         reference_rank,
         case
@@ -82,7 +69,9 @@ options as (
     where coalesce(ruling, is_exact or relation is not null)
     union all
     -- An exact code that a judge rules wrong must not match.
-    select list_id, case_key, term_id, place, diagnosis_id, true, 3, 0, 0, cast(null as text)
+    select
+        list_id, case_key, term_id, list_position, diagnosis_id, true, 3, 0, false, 0, 0,
+        cast(null as text)
     from candidates
     where is_exact and not ruling
     union all
@@ -91,10 +80,12 @@ options as (
         listed.list_id,
         listed.case_key,
         listed.term_id,
-        listed.place,
+        listed.list_position,
         relatives.diagnosis_id,
         refused.list_id is not null,
         4,
+        0,
+        false,
         relatives.steps,
         0,
         cast(null as text)
@@ -126,7 +117,8 @@ contested as (
     select
         *,
         min(priority) over (partition by list_id, case_key, diagnosis_id) < 2 as is_taken,
-        count(*) over (partition by list_id, case_key, term_id, priority, steps) as n_equal
+        count(*) over (partition by list_id, case_key, term_id, priority, place, is_named, steps)
+            as n_equal
     from identified
 ),
 
@@ -137,6 +129,8 @@ preferred as (
             partition by options.list_id, options.case_key, options.term_id
             order by
                 options.priority,
+                options.place nulls last,
+                options.is_named desc,
                 options.steps nulls last,
                 options.is_taken,
                 options.reference_rank nulls last,
@@ -155,7 +149,7 @@ select
     -- Merged entries are explained by the one that gives them their rank.
     first_value(matched_by) over (
         partition by list_id, case_key, diagnosis_id
-        order by place nulls last, priority, steps nulls last, matched_by desc nulls last
+        order by list_position nulls last, priority, steps nulls last, matched_by desc nulls last
     ) as matched_by,
     priority = 2 and n_equal > 1 as is_ambiguous
 from preferred

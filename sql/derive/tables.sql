@@ -71,6 +71,34 @@ create or replace table dx_store.combined_entries (
     verdict boolean
 );
 
+-- is_named: the ruling names the reference diagnosis. is_first: no earlier judge has ruled on it.
+create or replace table dx_store.opinions (
+    pair_id integer not null,
+    case_key integer not null,
+    term_id integer not null,
+    diagnosis_id integer not null,
+    judge text not null,
+    place integer not null,
+    is_match boolean not null,
+    grade integer,
+    note text,
+    is_named boolean not null,
+    is_first boolean not null
+);
+
+-- diagnosis_id is the one that the text counts as. The judge is null for a match by code alone.
+create or replace table dx_store.decisions (
+    pair_id integer not null,
+    case_key integer not null,
+    term_id integer not null,
+    diagnosis_id integer not null,
+    judge text,
+    is_match boolean not null,
+    is_exact boolean not null,
+    grade integer,
+    is_leading boolean not null
+);
+
 create or replace table dx_store.credits (
     list_id integer not null,
     case_key integer not null,

@@ -27,3 +27,26 @@ select pair_id, case_key, kind, n from dx_store.pending_caveats;
 select source_id, file_id, file_row, case_id, diagnosis as answer
 from dx_store.typed_entries
 where false;
+
+-- name: judges
+select
+    source as judge, role as kind, depth as place, source as model, source as prompt,
+    cast(null as timestamp) as judged_at
+from dx_store.sources
+where false;
+
+-- name: rulings
+select
+    listed as judge, file_id, file_row, case_id, listed, diagnosis, is_match, file_row as grade,
+    listed as note
+from dx_store.verdicts
+where false;
+
+-- name: review_samples
+select case_id as judge, case_key as draw, case_id from dx_store.cases where false;
+
+-- name: opinions
+select * from dx_store.pending_opinions;
+
+-- name: decisions
+select * from dx_store.pending_decisions;

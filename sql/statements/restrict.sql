@@ -8,6 +8,12 @@ select *
 from dx_store.{table}
 where case_id in (select case_id from dx_store.cases where case_key in ({members}));
 
+-- name: rulings
+select *
+from dx_store.rulings
+where case_id is null
+    or case_id in (select case_id from dx_store.cases where case_key in ({members}));
+
 -- name: sizes
 select pair_id, count(*) as n_cases
 from dx_store.pair_cases

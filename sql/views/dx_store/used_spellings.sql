@@ -9,7 +9,7 @@ union select alias from dx_store.aliases
 union select code from dx_store.aliases
 union select code from dx_store.parents
 union select parent from dx_store.parents
-union select listed from dx_store.verdicts
-union select diagnosis from dx_store.verdicts where diagnosis is not null;
+union select listed from dx_store.all_rulings
+union select diagnosis from dx_store.all_rulings where diagnosis is not null;
 
 comment on view dx_store.used_spellings is 'Private: every text that names a diagnosis.';

@@ -1,0 +1,95 @@
+-- Judges and their rulings.
+
+-- name: all
+select judge, kind, model, prompt from dx_store.ordered_judges order by place;
+
+-- name: save
+update dx_store.judges set model = $model, prompt = $prompt where judge = $judge;
+insert into dx_store.judges
+select $judge, $kind, null, $model, $prompt, make_timestamp(epoch_us(now()))
+where $judge not in (select judge from dx_store.judges);
+
+-- name: has_rulings
+select exists (from dx_store.rulings where judge = $judge);
+
+-- name: touch
+-- Every pair has a reference, and no source's own lists depend on a ruling.
+insert into dx_store.pending select source_id from dx_store.sources where role = 'reference';
+
+-- name: clear
+delete from dx_store.rulings where judge = $judge;
+
+-- name: stage
+create or replace temporary table staged_rulings as
+select
+    cast(file_row as integer) as file_row,
+    cast(case_id as text) as case_id,
+    cast(listed as text) as listed,
+    cast(diagnosis as text) as diagnosis,
+    cast(is_match as boolean) as is_match,
+    cast(grade as integer) as grade,
+    cast(note as text) as note
+from given;
+
+-- name: unspelled
+select listed from staged_rulings
+union
+select diagnosis from staged_rulings where diagnosis is not null
+except
+select spelling from dx_store.spellings;
+
+-- name: merge
+-- A blank never takes the place of a verdict. Returns how many verdicts changed.
+create or replace temporary table superseded as
+with keyed as (
+    select rulings.*, listed_as.term_id, coalesce(judged_as.term_id, 0) as reference_id
+    from (
+        select rowid as id, false as is_new, case_id, listed, diagnosis, is_match
+        from dx_store.rulings
+        where judge = $judge
+        union all
+        select rowid, true, case_id, listed, diagnosis, is_match from staged_rulings
+    ) as rulings
+    inner join dx_store.spellings as listed_as on rulings.listed = listed_as.spelling
+    left join dx_store.spellings as judged_as on rulings.diagnosis = judged_as.spelling
+)
+select id, is_new, is_match <> first_value(is_match) over newest_first as is_changed
+from keyed
+window newest_first as (
+    partition by case_id, term_id, reference_id order by is_match is null, is_new desc, id desc
+)
+qualify row_number() over newest_first > 1;
+delete from dx_store.rulings where rowid in (select id from superseded where not is_new);
+insert into dx_store.rulings
+select $judge, $file_id, *
+from staged_rulings
+where rowid not in (select id from superseded where is_new);
+select count(*) from superseded where is_changed and not is_new;
+
+-- name: follow_given
+-- `given` is a judge for as long as it has a verdict, and dates from its first file.
+create or replace temporary table given_files as
+select file_id from dx_store.verdicts
+union
+select file_id from dx_store.typed_entries where verdict is not null;
+delete from dx_store.judges where judge = 'given' and not exists (from given_files);
+insert into dx_store.judges
+select 'given', 'person', null, null, null, min(loaded_at)
+from dx_store.files
+semi join given_files using (file_id)
+where 'given' not in (select judge from dx_store.judges)
+having count(*) > 0;
+
+-- name: remove
+delete from dx_store.judges where list_contains($judges, judge);
+delete from dx_store.rulings where list_contains($judges, judge);
+delete from dx_store.review_samples where list_contains($judges, judge);
+delete from dx_store.verdicts where list_contains($judges, 'given');
+update dx_store.typed_entries
+set verdict = null
+where verdict is not null and list_contains($judges, 'given');
+delete from dx_store.files
+where kind = 'verdicts' and list_contains($judges, coalesce(options ->> 'judge', 'given'));
+
+-- name: set_order
+update dx_store.judges set place = list_position(cast($judges as text[]), judge);
