@@ -139,13 +139,13 @@ def test_remedies_and_suggestions(faulty, cli):
 def test_unrelated_codes_are_no_forms_of_each_other():
     codes = ["OMIM:100100", "MONDO:0100100", "ER+", "ER-", "I50.9", "J50.9", "type 1", "type 2"]
     rows = pd.DataFrame({"source": codes, "diagnosis": codes, "in_vocabulary": None})
-    assert not with_forms(rows.assign(role="reference"))["other_forms"].any()
+    assert not with_forms(rows.assign(role="reference", is_judged=False))["other_forms"].any()
 
 
 @pytest.mark.parametrize(("role", "n_rival"), [("reference", 1), ("test", 0)])
 def test_two_forms_are_an_error_only_where_they_cost_a_match(role, n_rival):
     rows = pd.DataFrame({"source": ["a", "b"], "diagnosis": ["I50.9", "I509"]})
-    found = with_forms(rows.assign(role=["test", role], in_vocabulary=None))
+    found = with_forms(rows.assign(role=["test", role], in_vocabulary=None, is_judged=False))
     assert list(found["n_rival_forms"]) == [n_rival] * 2
     assert list(found["n_other_forms"]) == [1 - n_rival] * 2
 

@@ -77,7 +77,8 @@ def pair_notices(pairs: Sequence[Pair]) -> list[str]:
 
 
 def comparability_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
-    notices = [
+    notices = free_text_notices(engine, pairs)
+    notices += [
         f"{quoted(row.source)} is in no pair: it shares no diagnosis with the other side, or a "
         "reference has no cut-off."
         for row in engine.records("analysis.unpaired")
@@ -88,6 +89,20 @@ def comparability_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
                 f"The sources are scored on different diagnoses of {quoted(reference)}, so their "
                 "rows do not compare. `dxduck set --only` gives them one scope."
             )
+    return notices
+
+
+def free_text_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
+    names, notices = {pair.source for pair in pairs}, []
+    if unread := [row for row in engine.records("analysis.unread_answers") if row.source in names]:
+        counts = ", ".join(f"{row.n_answers:,} of {quoted(row.source)}" for row in unread)
+        notices.append(f"Answers that hold no list count as misses: {counts}.")
+    if barely := names & {row.source for row in engine.records("analysis.barely_matching")}:
+        notices.append(
+            f"The free text of {listed(sorted(barely))} barely matches the reference by spelling, "
+            "so these figures are probably too low. It needs a judge: `dxduck judge --rules`, "
+            "`dxduck judge --server` or `dxduck review`."
+        )
     return notices
 
 

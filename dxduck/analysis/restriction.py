@@ -18,7 +18,7 @@ from dxduck.store.inlining import inlined
 _SCORED = ("pair_cases", "judged")
 _JUDGED = ("opinions", "credits", "decisions")
 _BY_KEY = (*_SCORED, *_JUDGED, "cases", "coverage", "entries", "combined_entries", "caveats")
-_BY_ID = ("attributes", "typed_entries", "verdicts", "cohort_cases", "review_samples")
+_BY_ID = ("attributes", "typed_entries", "answers", "verdicts", "cohort_cases", "review_samples")
 
 StandIns = tuple[tuple[str, str], ...]
 

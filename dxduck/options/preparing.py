@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypedDict
 from dxduck.options.declaration import FilePath, Names, Option, Texts
 from dxduck.options.shared import OneDiagnosis
 
-Layout = Literal["long", "wide", "list", "matrix", "scores", "binary", "hit-rank"]
+Layout = Literal["long", "wide", "list", "prose", "matrix", "scores", "binary", "hit-rank"]
 Role = Literal["test", "reference"]
 Replace = Annotated[bool, Option("Replace a source of this name.", False)]
 

@@ -10,6 +10,7 @@ SYNONYMS = {
     "record_id vignette_id vignette exam_id sample_id id",
     "diagnosis": "diagnosis diagnoses dx ddx differential diagnosis_code disease condition "
     "finding code term icd icd10 prediction",
+    "answer": "answer response output completion reply model_answer model_response model_output",
     "rank": "rank position ranking hit_rank",
     "score": "score probability prob confidence likelihood y_score y_prob",
     "label": "label truth y_true outcome target",

@@ -6,8 +6,8 @@ from dxduck.options.declaration import declared
 from dxduck.options.preparing import LoadOptions
 
 _LAYOUTS_OF_OPTION = {
-    "diagnosis": ("long", "wide", "list", "matrix", "scores"),
-    "only": ("long", "wide", "list", "matrix", "scores", "binary"),
+    "diagnosis": ("long", "wide", "list", "prose", "matrix", "scores"),
+    "only": ("long", "wide", "list", "prose", "matrix", "scores", "binary"),
     "rank": ("long", "hit-rank"),
     "score": ("long", "wide", "binary"),
     "verdict": ("long",),
@@ -35,5 +35,8 @@ def refuse_misfits(options: LoadOptions) -> None:
         raise DxduckError("Give --rank or --rank-by-order, not both.")
     if options["case_by_order"] and options["case"] not in (None, "none"):
         raise DxduckError("Give --case or --case-by-order, not both.")
-    if layout in ("long", "list") and max(len(options["diagnosis"]), len(options["score"])) > 1:
+    if (
+        layout in ("long", "list", "prose")
+        and max(len(options["diagnosis"]), len(options["score"])) > 1
+    ):
         raise DxduckError(f"--layout {layout} takes one --diagnosis and one --score.")

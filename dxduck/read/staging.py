@@ -78,7 +78,9 @@ def _wanted(options: LoadOptions) -> set[str]:
         *options["source_column"],
         *options["ignore"],
     ]
-    roles = ("case", "diagnosis", "rank", "score", "label")
+    roles = ["case", "diagnosis", "rank", "score", "label"]
+    if options["layout"] == "prose":
+        roles.append("answer")
     return {fold(name) for name in named if name and name != "none"} | {
         name for role in roles for name in usual_names(role)
     }

@@ -25,10 +25,10 @@ def with_forms(codes: pd.DataFrame) -> pd.DataFrame:
         [other for other in forms.get(code, ()) if not {code, other} <= vouched]
         for code in codes["diagnosis"]
     ]
-    in_reference = set(codes.loc[codes["role"] == "reference", "diagnosis"])
+    at_stake = set(codes.loc[(codes["role"] == "reference") & ~codes["is_judged"], "diagnosis"])
     # A source that uses both forms may well mean two codes; two sources that differ do not.
     rivals = [
-        [each for each in found if not users[code] & users[each] and {code, each} & in_reference]
+        [each for each in found if not users[code] & users[each] and {code, each} & at_stake]
         for code, found in zip(codes["diagnosis"], others, strict=True)
     ]
     similar = [sorted({*found} - {*rival}) for found, rival in zip(others, rivals, strict=True)]

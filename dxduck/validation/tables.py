@@ -12,7 +12,7 @@ SUSPECTS = (
 )
 TABLES = (
     *("entries", "attributes", "codes", "sources", "pairs", "references", "prevalences"),
-    *("reference_diagnoses", "verdicts", "score_ranges", *SUSPECTS),
+    *("reference_diagnoses", "verdicts", "score_ranges", "answers", "free_text", *SUSPECTS),
 )
 PARAMETERS = ("vocabulary", "scored_sources", "reference_cases", "reference_diagnoses")
 

@@ -103,3 +103,12 @@ from dx_store.members as members
 inner join dx_store.sources as combined on members.source_id = combined.source_id
 inner join dx_store.sources as member on members.member_id = member.source_id
 order by member.source;
+
+-- name: barely_matching
+select source, reference
+from dx_store.free_text
+where share_found < 0.5 and share_known < 0.5
+order by source;
+
+-- name: unread_answers
+select source, count(*) as n_answers from metrics_v1.answers where n_read = 0 group by source order by source;

@@ -52,7 +52,10 @@ select
     case
         when allowed.diagnosis_id is null and codings.term_id = codings.diagnosis_id
             then spellings.term
-    end as unvouched
+    end as unvouched,
+    -- A judge of every pair has seen it, and it is words rather than a code.
+    exists (from dx_store.judges where kind <> 'person')
+        and not regexp_matches(spellings.term, '^[^ ]*[0-9][^ ]*$') as is_judged
 from typed
 inner join dx_store.sources as sources using (source_id)
 inner join dx_store.spellings as spellings using (spelling)
@@ -62,6 +65,23 @@ left join allowed using (diagnosis_id)
 left join dx_store.files as files on typed.place >> 32 = files.file_id
 where sources.layout not in ('hit-rank', 'judge')
 order by typed.n_rows desc, value, sources.source;
+
+-- name: answers
+select source, file, file_row, case_id, case_id as value, left(diagnoses, 80) as diagnoses
+from metrics_v1.answers
+order by source, file, file_row;
+
+-- name: free_text
+select
+    source,
+    reference,
+    share_found,
+    share_known,
+    greatest(share_found, share_known) as share_matching,
+    round(100 * share_found) as percent_found
+from dx_store.free_text
+where reference not in (select source from dx_store.sources where layout = 'cohort')
+order by reference, source;
 
 -- name: vocabulary
 select code, label from dx_store.vocabulary order by code;

@@ -13,6 +13,13 @@ create or replace temporary table staged (
     verdict boolean,
     is_covered boolean default true
 );
+create or replace temporary table staged_answers (
+    file_number integer default getvariable('file_number'),
+    file_row integer,
+    source text,
+    case_id text,
+    answer text
+);
 
 -- name: start_file
 set variable file_number = $number;
@@ -108,6 +115,17 @@ left join (select {cell} as cell, min(file_row) as first_row from cells group by
 left join items on parsed.first_row = items.file_row;
 drop table items;
 
+-- name: prose
+insert into staged_answers (file_row, source, case_id, answer)
+select file_row, source, case_id, {cell} from case_rows;
+select count(*), count(*) filter (is_unread), min(file_row) filter (is_unread)
+from (
+    select file_row, count(diagnosis) = 0 as is_unread
+    from staged
+    where file_number = getvariable('file_number')
+    group by file_row
+);
+
 -- name: matrix
 insert into staged (file_row, source, case_id, diagnosis)
 select file_row, source, case_id, diagnosis
@@ -191,8 +209,8 @@ select
     file_row,
     source,
     case_id,
-    case when to_whole({rank}) > 0 then '(the answer)' end,
-    case when to_whole({rank}) > 0 then to_whole({rank}) end
+    case when to_hit_rank({rank}) > 0 then '(the answer)' end,
+    case when to_hit_rank({rank}) > 0 then to_hit_rank({rank}) end
 from case_rows
 union all
 select min(file_row), $judge, case_id, '(the answer)', null from case_rows group by case_id;

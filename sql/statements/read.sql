@@ -93,8 +93,11 @@ create or replace temporary macro is_number(cell) as cell is null or to_number(c
 create or replace temporary macro is_flag(cell) as cell is null or to_flag(cell) is not null;
 create or replace temporary macro is_rank(cell) as
     cell is null or to_whole(cell) between 1 and 1000000;
+-- A judge may write a position as P3 or #3, and a model may put quotes around it.
+create or replace temporary macro to_hit_rank(cell) as
+    to_whole(regexp_replace(trim(trimmed(cell), '"''“”'), '^[pP#] ?(\d)', '\1'));
 create or replace temporary macro is_hit_rank(cell) as
-    cell is null or to_whole(cell) between -1 and 1000000;
+    cell is null or to_hit_rank(cell) between -1 and 1000000;
 create or replace temporary macro is_count(cell) as to_count(cell) >= 0;
 create or replace temporary macro plain_text(cell) as cast(cell as text);
 create or replace temporary macro nested_text(cell) as cast(to_json(cell) as text);

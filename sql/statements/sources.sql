@@ -97,6 +97,7 @@ order by sources.source;
 
 -- name: clear
 delete from dx_store.typed_entries where source_id = $id;
+delete from dx_store.answers where source_id = $id;
 delete from dx_store.source_files where source_id = $id;
 delete from dx_store.cutoffs where source_id = $id;
 delete from dx_store.scopes where source_id = $id;

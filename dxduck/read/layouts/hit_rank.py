@@ -14,7 +14,7 @@ def plan(table: Table, options: LoadOptions) -> Plan:
         raise DxduckError(f"{quoted(JUDGE)} names a hit-rank file's reference. Use another name.")
 
     def stage() -> None:
-        expected = "a rank from 1, or blank, 0 or -1 for a miss,"
+        expected = "a rank from 1 (or P1), or blank, 0 or -1 for a miss,"
         table.check([rank], "is_hit_rank", expected, NUMBER_REMEDY)
         table.run("layouts.hit_rank", {"rank": str(rank)}, judge=JUDGE)
 

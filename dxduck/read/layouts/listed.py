@@ -1,14 +1,18 @@
 """A row per case, with its whole list in one cell."""
 
-from itertools import islice
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import pandas as pd
 
 from dxduck.common.messages import DxduckError, listed, log, quoted
+from dxduck.common.progress import tracked
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.list_cells import parse_list, separators_in
-from dxduck.read.table import Table
+from dxduck.read.list_cells import Item, parse_list, separators_in
+from dxduck.read.table import Column, Table
+
+_BATCH = 10_000
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
@@ -17,26 +21,36 @@ def plan(table: Table, options: LoadOptions) -> Plan:
     def stage() -> None:
         cells = table.run("layouts.distinct_cells", {"cell": str(diagnosis)})
         separator = _separator(table, [cell for _, cell in cells], options["separator"])
-        table.run("layouts.start_items")
-        remaining = iter(cells)
-        while batch := list(islice(remaining, 50_000)):
-            items: list[tuple[object, ...]] = []
-            for row, cell in batch:
-                try:
-                    items += [(row, *item) for item in parse_list(cell, separator)]
-                except ValueError as error:
-                    raise DxduckError(
-                        f"{table.name}, row {row}: the list {quoted(cell)} cannot be read: "
-                        f"{error}. Correct the cell."
-                    ) from None
-            frame = pd.DataFrame(items, columns=["file_row", "rank", "name", "score"], dtype=object)
-            with table.database.given(frame):
-                table.run("layouts.add_items")
-        for row, score in table.run("layouts.bad_item_score"):
-            raise DxduckError(f"{table.name}, row {row}: {quoted(score)} is no score. Correct it.")
-        table.run("layouts.list", {"cell": str(diagnosis)})
+        stage_lists(table, diagnosis, partial(parse_list, separator=separator), cells)
 
     return Plan(stage, has_ranks=True)
+
+
+def stage_lists(
+    table: Table,
+    column: Column,
+    parse: Callable[[str], list[Item]],
+    cells: Sequence[tuple[int, str]] | None = None,
+) -> None:
+    """Stage the list in each cell. Equal cells are parsed once, under their first row."""
+    cells = cells or table.run("layouts.distinct_cells", {"cell": str(column)})
+    table.run("layouts.start_items")
+    for start in tracked(range(0, len(cells), _BATCH), "Reading lists"):
+        items: list[tuple[object, ...]] = []
+        for row, cell in cells[start : start + _BATCH]:
+            try:
+                items += [(row, *item) for item in parse(cell)]
+            except ValueError as error:
+                raise DxduckError(
+                    f"{table.name}, row {row}: the list {quoted(cell)} cannot be read: {error}. "
+                    "Correct the cell, or read whole answers with --layout prose."
+                ) from None
+        frame = pd.DataFrame(items, columns=["file_row", "rank", "name", "score"], dtype=object)
+        with table.database.given(frame):
+            table.run("layouts.add_items")
+    for row, score in table.run("layouts.bad_item_score"):
+        raise DxduckError(f"{table.name}, row {row}: {quoted(score)} is no score. Correct it.")
+    table.run("layouts.list", {"cell": str(column)})
 
 
 def _separator(table: Table, cells: list[str], given: str | None) -> str | None:
