@@ -125,3 +125,8 @@ PIECES = ["1.", "2)", "+1", "- ", "**", "|", "#", "\n", " ", "Gout", ":", "[", "
 @given(st.lists(st.sampled_from([*PIECES, "<li>", "|---|", "```", "é", "Diagnosis"]), max_size=40))
 def test_any_text_is_read_without_an_error(pieces):
     assert all(name and name == name.strip() for name in read_answer("".join(pieces)))
+
+
+def test_answers_as_long_as_a_cell_may_be_are_read():
+    assert read_answer("- a\n  - b\nx:\n" * 7000) == ["a"]
+    assert read_answer("1. " + "diagnosis: " * 9000) == read_answer("[" * 100_000) == []

@@ -11,6 +11,7 @@ from functools import lru_cache
 from dxduck.judging.words import RULES, words_of
 
 _BRACKET = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_MOST_BRACKETS = 4  # a text with more is no name, and is only compared whole
 _ALSO_CALLED = re.compile(r"(?i)^(?:also (?:known as|called)|a\.?k\.?a\.?|i\.e\.|formerly)[\s,:]+")
 _CODE = re.compile(r"(?i)(?:o?mim|orpha(?:net)?|mondo|icd[\w-]*)\W*[a-z]?[\d.]+")
 _EXAMPLE = re.compile(r"(?i)\b(?:e\.g|such as|including|like|or)\b|,")
@@ -67,7 +68,7 @@ def _readings(name: str) -> tuple[Reading, ...]:
 
 def _bracket_readings(name: str) -> Iterator[Reading]:
     brackets = list(_BRACKET.finditer(name))
-    if not brackets or any(_DENIAL.search(bracket[1]) for bracket in brackets):
+    if len(brackets) > _MOST_BRACKETS or any(_DENIAL.search(bracket[1]) for bracket in brackets):
         return
     outside = _BRACKET.sub(" ", name)
     asides = {b[0] for b in brackets if _abbreviates(b[1], outside) or _CODE.fullmatch(b[1])}

@@ -14,6 +14,7 @@ _INDENT_STEP = 2  # less than this is untidiness, not nesting
 _MOST_OPEN_RUNS = 20
 _MOST_BARE_WORDS = 8
 _LEAD_IN_LINES = 3
+_ITEM_LINES = 40  # more than one item takes, and it keeps a long answer linear
 _BROKEN_OFF = re.compile(r"\b(?:ha[sv]e?|and|with|of|the|as|such|include[sd]?),?$")
 _NAME_COLUMN = re.compile(r"(?i)diagnos|disease|condition|disorder|differential|\b(ddx|dx|name)\b")
 
@@ -174,8 +175,12 @@ def _is_inside(run: Run, outer: Run, lines: Sequence[Line]) -> bool:
     if run.is_ordered and lines[start].indent < lines[last].indent + _INDENT_STEP:
         return False
     # A lead-in that stood under the earlier items too is no new list's.
-    earlier = {line.text for line in lines[outer.places[0] : last]}
-    between = (line.text for line in lines[last + 1 : start] if not line.is_bullet)
+    earlier = {line.text for line in lines[max(outer.places[0], last - _ITEM_LINES) : last]}
+    between = (
+        line.text
+        for line in lines[max(last + 1, start - _ITEM_LINES) : start]
+        if not line.is_bullet
+    )
     return not any(cues.announces_diagnoses(text) and text not in earlier for text in between)
 
 

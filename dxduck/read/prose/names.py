@@ -26,9 +26,9 @@ _DECORATION = " \t*_`\"'“”‘’,;:+"
 def name_in(text: str, bold: str = "") -> str:
     """Return the name that a line opens with; nothing if it opens with a sentence."""
     end = _end_of_name(text)
-    if text[end : end + 1] == ":" and is_label(text[:end]):
-        rest = text[end + 1 :].strip()
-        return name_in(rest, bold.partition(":")[2].strip()) if rest else text[:end]
+    if text[end : end + 1] == ":" and is_label(text[:end]) and text[end + 1 :].strip():
+        text, bold = text[end + 1 :].strip(), bold.partition(":")[2].strip()
+        end = _end_of_name(text)
     if bold and len(bold) < end and (place := text.find(bold)) >= 0:
         # After the emphasis, a bracket or a type is still the name's.
         tail = re.match(r"\s*(?:\([^()]*\)|,?\s*type \w+)", text[place + len(bold) : end])
