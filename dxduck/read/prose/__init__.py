@@ -15,10 +15,12 @@ _END_OF_REASONING = re.compile(rf"</(?:{_THOUGHTS})>", re.IGNORECASE)
 
 def read_answer(answer: str) -> list[str]:
     """Return the answer's diagnoses in order; an empty one if it holds none."""
-    answer = _END_OF_REASONING.split(_REASONING.sub("\n\n", answer))[-1]
+    if "<" in answer:
+        answer = _END_OF_REASONING.split(_REASONING.sub("\n\n", answer))[-1]
     if (names := json_names(answer)) is not None:
         return names
-    text = textwrap.dedent(answer.replace("\\r", "").replace("\\n", "\n").replace("\\t", "\t"))
+    text = answer.replace("\\r", "").replace("\\n", "\n").replace("\\t", "\t").lstrip("\r\n")
+    text = textwrap.dedent(text) if text[:1].isspace() else text
     lines = lines_of(text)
     names = differential(lines)
     if len(names) < 3 and (broken := on_own_lines(text)) != text:

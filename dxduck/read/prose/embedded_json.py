@@ -16,6 +16,8 @@ _MOST_TRIED = 20
 
 def json_names(answer: str) -> list[str] | None:
     """Return None if the answer has no such list. Of one cut short, the whole values count."""
+    if "[" not in answer and "{" not in answer:
+        return None
     end = 0
     for opening in islice(_OPENING.finditer(answer), _MOST_TRIED):
         start = opening.start(1)

@@ -16,6 +16,11 @@ _NUMBER = re.compile(
 _BULLET = re.compile(r"[•·▪◦‣–—●○]\s*")
 _INLINE_NUMBER = re.compile(r"(?:^|(?<=[\s:;,]))[*(+]{0,3}(\d{1,2})[.)](?=\s|[A-Z*])")
 _NUMBERED_KIND = re.compile(r"(?i)\b(?:type|stage|grade|class|factor|group|complex|trisomy) $")
+_TABLES = pyromark.Options.ENABLE_TABLES
+_BLOCKS = {"Paragraph", "Heading", "Item", "TableHead", "TableRow"}
+_EMPHASES = ("Strong", "Emphasis")
+_DIGITS = re.compile(rb"\s*(\d+)")
+_MARGIN = 40  # bytes enough for an indent, or a marker
 _TAGS = [
     (re.compile(r"</?(?:b|strong)>"), "**"),
     (re.compile(r"</?(?:i|em|u|sub|sup)>|</li>"), ""),
@@ -26,7 +31,7 @@ _TAGS = [
 ]
 
 
-@dataclass
+@dataclass(slots=True)
 class Line:
     indent: int
     text: str = ""
@@ -35,22 +40,16 @@ class Line:
     is_bullet: bool = False
     heading: int = 0  # its level
     cells: list[str] = field(default_factory=list)  # of a table's row
-    is_table_head: bool = False
 
 
 def lines_of(text: str) -> list[Line]:
     if "<" in text:
         for tag, markdown in _TAGS:
             text = tag.sub(markdown, text)
-    # A fence, or a deep indent, around a list does not make it code.
-    text = re.sub(r"(?m)^[ \t]*(?:```|~~~).*$", "", text)
-    reader = _Reader(text.encode("utf-8", "replace"))
-    for event, span in pyromark.events_with_range(
-        reader.source.decode(), options=pyromark.Options.ENABLE_TABLES
-    ):
-        kind, detail = (event, None) if isinstance(event, str) else next(iter(event.items()))
-        reader.take(kind, detail, span["start"])
-    return [_with_written_marker(line) for line in reader.lines if line.text.strip() or line.cells]
+    # A fence around a list does not make it code.
+    if "```" in text:
+        text = re.sub(r"(?m)^[ \t]*```.*$", "", text)
+    return [_with_written_marker(line) for line in _parsed(text) if line.text.strip() or line.cells]
 
 
 def on_own_lines(text: str) -> str:
@@ -64,69 +63,58 @@ def on_own_lines(text: str) -> str:
     return "\n\n".join([*pieces, text[start:]]) if due > 2 else text
 
 
-class _Reader:
-    """Follows the parser's events. `line` is open until a block or a line of the source ends."""
+def _parsed(text: str) -> list[Line]:
+    """Follow the parser's events. A line is open until its block, or its line of source, ends."""
+    source = text.encode("utf-8", "replace")
+    lines: list[Line] = []
+    line: Line | None = None
+    is_bold = False
+    for event, span in pyromark.events_with_range(source.decode(), options=_TABLES):
+        if isinstance(event, str):  # a break
+            line = None
+            continue
+        [(kind, detail)] = event.items()
+        tag = next(iter(detail)) if isinstance(detail, dict) else detail
+        if kind == "End":
+            is_bold = is_bold and tag not in _EMPHASES
+            line = None if tag in _BLOCKS else line
+            continue
+        is_block = kind == "Start" and tag in _BLOCKS
+        if line is None or (is_block and line.text):  # a block may open inside an empty item
+            lines.append(line := Line(_indent(source, span["start"])))
+        if kind != "Start":
+            _add(line, str(detail), is_bold)
+            line = None if str(detail).endswith("\n") else line
+        elif tag in _EMPHASES:
+            is_bold = not any(map(str.isalpha, line.text))
+        else:
+            _mark(line, str(tag), source[span["start"] : span["start"] + _MARGIN])
+    return lines
 
-    def __init__(self, source: bytes) -> None:
-        self.source = source
-        self.lines: list[Line] = []
-        self.line: Line | None = None
-        self.is_bold = False
 
-    def take(self, kind: str, detail: object, offset: int) -> None:
-        if kind in ("Text", "Code", "InlineHtml", "Html"):
-            self._add(str(detail), offset)
-        elif kind in ("SoftBreak", "HardBreak"):
-            self.line = None
-        elif detail in ("Strong", "Emphasis"):
-            self.is_bold = kind == "Start" and not any(map(str.isalpha, self._open(offset).text))
-        elif kind == "Start":
-            self._start(detail, offset)
-        elif detail == "TableRow" or detail == "TableHead" or _block(detail) in _TEXT_BLOCKS:
-            self.line = None
+def _indent(source: bytes, offset: int) -> int:
+    start = source.rfind(b"\n", 0, offset + 1) + 1
+    margin = source[start : start + _MARGIN].expandtabs(4)
+    return len(margin) - len(margin.lstrip(b" "))
 
-    def _start(self, tag: object, offset: int) -> None:
-        block = _block(tag)
-        if block == "TableCell":
-            self._open(offset).cells.append("")
-        elif block in _BLOCKS:
-            if self.line and self.line.text:  # else this block opens inside an item
-                self.line = None
-            line = self._open(offset)
-            line.is_table_head = block == "TableHead"
-            if block == "Heading":
-                line.heading = max(1, len(re.findall(rb"#", self.source[offset : offset + 6])))
-            elif block == "Item":
-                if digits := re.match(rb"\s*(\d+)", self.source[offset : offset + 20]):
-                    line.number = int(digits[1])
-                line.is_bullet = line.number is None
 
-    def _add(self, text: str, offset: int) -> None:
-        line = self._open(offset)
-        if line.cells:
-            line.cells[-1] += text
-            return
+def _add(line: Line, text: str, is_bold: bool) -> None:
+    if line.cells:
+        line.cells[-1] += text
+    else:
         line.text += text
-        if self.is_bold:
-            line.bold += text
-        if text.endswith("\n"):
-            self.line = None
-
-    def _open(self, offset: int) -> Line:
-        if self.line is None:
-            start = self.source.rfind(b"\n", 0, offset + 1) + 1
-            margin = self.source[start : start + 40].expandtabs(4)
-            self.line = Line(indent=len(margin) - len(margin.lstrip(b" ")))
-            self.lines.append(self.line)
-        return self.line
+        line.bold += text if is_bold else ""
 
 
-_TEXT_BLOCKS = {"Paragraph", "Heading", "Item"}
-_BLOCKS = {*_TEXT_BLOCKS, "TableHead", "TableRow"}
-
-
-def _block(tag: object) -> object:
-    return next(iter(tag)) if isinstance(tag, dict) else tag
+def _mark(line: Line, tag: str, opening: bytes) -> None:
+    if tag == "TableCell":
+        line.cells.append("")
+    elif tag == "Heading":
+        line.heading = max(1, opening[:6].count(b"#"))
+    elif tag == "Item":
+        digits = _DIGITS.match(opening)
+        line.number = int(digits[1]) if digits else line.number
+        line.is_bullet = line.number is None
 
 
 def _with_written_marker(line: Line) -> Line:

@@ -1,8 +1,9 @@
 """Find the lists among an answer's lines, and choose the one that is its differential."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 
 from dxduck.read.prose import cues
@@ -21,17 +22,18 @@ _NAME_COLUMN = re.compile(r"(?i)diagnos|disease|condition|disorder|differential|
 
 @dataclass
 class Run:
-    """Lines marked alike, by their places in the answer, and the names in them."""
+    """Lines marked alike, by their places in the answer."""
 
+    name_at: Callable[[int], str]
     is_ordered: bool
     places: list[int] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
     lead_in: str = ""  # the line before it
     topic: Topic = Topic.UNSAID
 
-    def add(self, place: int, name: str) -> None:
-        self.places.append(place)
-        self.names.append(name)
+    @cached_property
+    def names(self) -> list[str]:
+        """Read only when asked for: most runs just explain an item."""
+        return list(map(self.name_at, self.places))
 
     @property
     def is_outline(self) -> bool:
@@ -81,7 +83,7 @@ def unmarked_names(lines: Sequence[Line]) -> list[str]:
 
 def _bare(names: Sequence[str]) -> list[str]:
     is_prose = any(len(name.split()) > _MOST_BARE_WORDS or cues.is_sentence(name) for name in names)
-    return [] if is_prose else list(filter(None, names))
+    return [] if is_prose else [name for name in names if not cues.is_title(name)]
 
 
 def _numbered(lines: Sequence[Line]) -> list[Run]:
@@ -95,18 +97,18 @@ def _numbered(lines: Sequence[Line]) -> list[Run]:
             run
             for run in runs[-_MOST_OPEN_RUNS:] + runs[:1]
             if abs(lines[run.places[-1]].indent - line.indent) <= _INDENT_STEP
-            and (line.number > len(run.names) or _repeats(run, place, lines))
+            and (line.number > len(run.places) or _repeats(run, place, lines))
         ]
 
         def fit(run: Run, line: Line = line) -> tuple[bool, bool, int]:
             before = lines[run.places[-1]]
-            is_next = line.number in ((before.number or 0) + 1, len(run.names) + 1)
+            is_next = line.number in ((before.number or 0) + 1, len(run.places) + 1)
             return is_next, _style(before) == _style(line), run.places[-1]
 
         run = max(waiting, key=fit, default=None)
         if run is None:
-            runs.append(run := Run(is_ordered=True))
-        run.add(place, _name(lines, place))
+            runs.append(run := Run(partial(_name, lines), is_ordered=True))
+        run.places.append(place)
     return runs
 
 
@@ -138,7 +140,9 @@ def _bulleted(lines: Sequence[Line]) -> Iterator[Run]:
             shallowest = depth + 1 if line.is_bullet else depth
             yield from (by_depth.pop(each) for each in list(by_depth) if each >= shallowest)
         if line.is_bullet:
-            by_depth.setdefault(depth, Run(is_ordered=False)).add(place, _name(lines, place))
+            by_depth.setdefault(depth, Run(partial(_name, lines), is_ordered=False)).places.append(
+                place
+            )
     yield from by_depth.values()
 
 
@@ -149,8 +153,10 @@ def _headed(lines: Sequence[Line]) -> Iterator[Run]:
         if (line.heading or line.bold) and line.number is None and not line.is_bullet:
             name = _name(lines, place)
             if not cues.is_title(name) and cues.topic(name) is not Topic.OTHER:
-                by_level.setdefault(line.heading, Run(is_ordered=False)).add(place, name)
-    return (run for run in by_level.values() if len(run.names) > 1)
+                by_level.setdefault(
+                    line.heading, Run(partial(_name, lines), is_ordered=False)
+                ).places.append(place)
+    return (run for run in by_level.values() if len(run.places) > 1)
 
 
 def _tables(lines: Sequence[Line]) -> Iterator[Run]:
@@ -158,11 +164,11 @@ def _tables(lines: Sequence[Line]) -> Iterator[Run]:
         (start, head), *rows = group
         named = [n for n, cell in enumerate(head.cells) if _NAME_COLUMN.search(cell)]
         if is_table and named and rows:
-            run = Run(is_ordered=True)
-            for place, row in rows:
-                cell = re.sub(r"^\d{1,2}[.)] ", "", row.cells[named[0]].strip())
-                run.add(place if run.places else start, name_in(cell))
-            yield run
+            # The first row stands at the head's place, so that the line before leads in.
+            places = [start, *(place for place, _ in rows[1:])]
+            cells = (re.sub(r"^\d{1,2}[.)] ", "", row.cells[named[0]].strip()) for _, row in rows)
+            names = dict(zip(places, map(name_in, cells), strict=True))
+            yield Run(names.__getitem__, is_ordered=True, places=places)
 
 
 def _is_inside(run: Run, outer: Run, lines: Sequence[Line]) -> bool:
