@@ -13,7 +13,11 @@ from dxduck.stats.support import THIN, with_unseen
 
 def wilson(successes: Any, n: Any, inference: Inference = DEFAULT, df: float = inf) -> Any:
     """Return Wilson's score interval as (low, high), for numbers or arrays."""
-    rate, pull = ratio(successes, n), ratio(inference.quantile(df) ** 2, n)
+    return wilson_at(ratio(successes, n), n, inference.quantile(df))
+
+
+def wilson_at(rate: Any, n: Any, quantile: Any) -> tuple[Floats, Floats]:
+    pull = ratio(quantile**2, n)
     high = (rate + pull / 2 + np.sqrt(pull * (rate * (1 - rate) + pull / 4))) / (1 + pull)
     return (rate**2 / (1 + pull) / high)[()], np.where(rate == 1, 1.0, high)[()]
 

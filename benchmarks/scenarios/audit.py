@@ -1,0 +1,100 @@
+"""Do audited intervals and tests hold their level, whatever the judge, and what do they gain?"""
+
+from itertools import product
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from scipy import special
+
+from dxduck.present.cells import Block
+from dxduck.stats import mcnemar, paired_t
+from dxduck.stats.arrays import Floats
+from dxduck.stats.audit import Audited
+from dxduck.stats.proportions import mean_interval
+from dxduck.stats.results import DEFAULT
+
+N_CASES, AUDITS, RATES, METRICS = 200, (20, 40, 80), (0.5, 0.9), ("top5", "mrr")
+_PLACES = np.array([0.7, 0.15, 0.08, 0.04, 0.03])  # where a right diagnosis stands in its list
+_RECIPROCALS = 1 / np.arange(1, len(_PLACES) + 1)
+_N_FOR_WIDTH = 200  # the ordinary intervals are worked out one study at a time
+
+
+class Judge(NamedTuple):
+    """How often it accepts a list that holds a right diagnosis, and one that holds none."""
+
+    right: float
+    wrong: float
+
+
+# How each judge treats source A, and source B.
+JUDGES = {
+    "strict": (Judge(0.6, 0),) * 2,
+    "lenient": (Judge(1, 0.4),) * 2,
+    "good": (Judge(0.95, 0.05),) * 2,
+    "favours A": (Judge(1, 0.3), Judge(0.85, 0)),
+    "coin": (Judge(0.5, 0.5),) * 2,
+}
+
+
+class Outcome(NamedTuple):
+    """Rates are in percent, and widths are shares of the width from the audited cases alone."""
+
+    coverage: float
+    width: float
+    false_positives: float
+    difference_width: float
+
+
+def simulate(judge: str, metric: str, rate: float, n_studies: int) -> dict[int, Outcome]:
+    """Audit the same studies at each size. A and B are equal, and find the same cases hard."""
+    random = np.random.default_rng(crc32(f"{judge} {metric} {rate}".encode()))
+    shape = n_studies, N_CASES
+    hardness = random.normal(size=shape)
+    worth = _RECIPROCALS if metric == "mrr" else np.ones(len(_PLACES))
+    sides = []
+    for habit in JUDGES[judge]:
+        is_hit = (hardness + random.normal(size=shape)) / np.sqrt(2) < special.ndtri(rate)
+        is_accepted = random.random(shape) < np.where(is_hit, habit.right, habit.wrong)
+        value = random.choice(worth, shape, p=_PLACES)
+        sides.append((value * is_accepted, value * is_hit))
+    (judged_a, true_a), (judged_b, true_b) = sides
+    target = rate * worth @ _PLACES
+
+    def outcome(n: int) -> Outcome:
+        a, b = Audited(judged_a, true_a[:, :n]), Audited(judged_b, true_b[:, :n])
+        low, high = a.share_bounds(DEFAULT)
+        least, most = (a - b).corrected().bounds(DEFAULT)
+        alone = _widths_alone(true_a[:_N_FOR_WIDTH, :n], true_b[:_N_FOR_WIDTH, :n], metric)
+        return Outcome(
+            100 * np.mean((low <= target) & (target <= high)),
+            np.mean((high - low)[:_N_FOR_WIDTH]) / alone[0],
+            100 * np.mean((least > 0) | (most < 0)),
+            np.mean((most - least)[:_N_FOR_WIDTH]) / alone[1],
+        )
+
+    return {n: outcome(n) for n in AUDITS}
+
+
+def table(n_studies: int) -> Block:
+    rows = []
+    for metric, rate, judge in product(METRICS, RATES, JUDGES):
+        outcomes = simulate(judge, metric, rate, n_studies).values()
+        cells = [
+            f"{each.false_positives:.1f} / {each.coverage:.1f}, "
+            f"{each.width:.2f} / {each.difference_width:.2f}"
+            for each in outcomes
+        ]
+        rows.append([metric, f"{rate:.0%}", judge, *cells])
+    headers = ["metric", "hits", "judge", *(f"{n} audited" for n in AUDITS)]
+    return Block(headers, rows, [False, True, False, *(True for _ in AUDITS)], "Audits", 3)
+
+
+def _widths_alone(true_a: Floats, true_b: Floats, metric: str) -> tuple[float, float]:
+    """Return the mean widths that `--ci` and `compare` give on the audited cases."""
+    test = paired_t if metric == "mrr" else mcnemar
+    results = [test(a, b) for a, b in zip(true_a, true_b, strict=True)]
+    return (
+        float(np.mean([np.diff(mean_interval(a, None, DEFAULT)) for a in true_a])),
+        float(np.nanmean([each.ci_high - each.ci_low for each in results])),
+    )

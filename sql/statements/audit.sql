@@ -1,0 +1,60 @@
+-- Which cases an audit rests on. These run on the study as the auditor alone scores it.
+
+-- name: drawn
+select distinct cases.case_key
+from dx_store.review_samples as samples
+inner join dx_store.cases as cases on samples.case_id = cases.case_id;
+
+-- name: ruled
+select case_key from dx_store.opinions
+union
+select cases.case_key
+from dx_store.all_rulings as rulings
+inner join dx_store.cases as cases on rulings.case_id = cases.case_id;
+
+-- name: unsettled
+-- The cases in which a pair has an entry that still needs a verdict. An entry needs none once it
+-- is accepted, or rejected for every reference diagnosis, or if it matches by code and has no row.
+with listed as (
+    select typed.source_id, cases.case_key, codings.term_id, codings.diagnosis_id
+    from dx_store.typed_entries as typed
+    inner join dx_store.codings as codings on typed.diagnosis = codings.spelling
+    inner join dx_store.cases as cases on typed.case_id = cases.case_id
+    union
+    select source_id, case_key, term_id, diagnosis_id from dx_store.combined_entries
+),
+
+blanks as (
+    select distinct cases.case_key, codings.term_id
+    from dx_store.rulings as rulings
+    inner join dx_store.cases as cases on rulings.case_id = cases.case_id
+    inner join dx_store.codings as codings on rulings.listed = codings.spelling
+    where rulings.is_match is null
+),
+
+entries as (
+    select
+        pairs.source,
+        pairs.reference,
+        listed.case_key,
+        bool_or(coalesce(opinions.is_match, false)) as is_accepted,
+        count(opinions.is_match) = count(*) as is_fully_ruled,
+        bool_or(listed.diagnosis_id = truth.diagnosis_id and opinions.is_match is null) as is_exact,
+        count(blanks.term_id) > 0 as is_blank
+    from dx_store.pairs as pairs
+    inner join dx_store.base_pairs as bases on pairs.pair_id = bases.pair_id
+    inner join dx_store.judged as truth on pairs.pair_id = truth.pair_id and truth.is_reference
+    inner join listed on pairs.source_id = listed.source_id and truth.case_key = listed.case_key
+    left join dx_store.opinions as opinions
+        on bases.base_pair_id = opinions.pair_id
+        and listed.case_key = opinions.case_key
+        and listed.term_id = opinions.term_id
+        and truth.diagnosis_id = opinions.diagnosis_id
+    left join blanks on listed.case_key = blanks.case_key and listed.term_id = blanks.term_id
+    where list_contains($case_keys, truth.case_key)
+    group by pairs.source, pairs.reference, listed.case_key, listed.term_id
+)
+
+select distinct source, reference, case_key, is_blank
+from entries
+where not (is_accepted or is_fully_ruled or (is_exact and not is_blank));
