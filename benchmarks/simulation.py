@@ -10,13 +10,14 @@ from concurrent.futures import ProcessPoolExecutor
 from math import isnan
 
 import typer
-from scenarios import FAMILIES, wilcoxon
+from scenarios import FAMILIES, audit, wilcoxon
 from scenarios.scenario import Rates, run
 
 from dxduck.present.cells import Block
 from dxduck.present.formats import to_markdown
 
 MOST_FALSE, LEAST_COVERED = 6.5, 93
+AUDITS_PER_STUDY = 25  # audits run as whole arrays, so many more are cheap
 
 
 def cell(rates: Rates) -> str:
@@ -58,6 +59,8 @@ def main(studies: int = 400, resamples: int = 100, only: list[str] | None = None
             if columns:
                 results = {title: job.result() for title, job in columns.items()}
                 typer.echo(table(family, results) + "\n")
+    if not only or "audits" in only:
+        typer.echo(to_markdown(audit.table(AUDITS_PER_STUDY * studies)) + "\n")
     if not only:
         by_t, by_wilcoxon = wilcoxon.rejections(111, studies)
         typer.echo(

@@ -17,7 +17,6 @@ from dxduck.stats.results import DEFAULT
 N_CASES, AUDITS, RATES, METRICS = 200, (20, 40, 80), (0.5, 0.9), ("top5", "mrr")
 _PLACES = np.array([0.7, 0.15, 0.08, 0.04, 0.03])  # where a right diagnosis stands in its list
 _RECIPROCALS = 1 / np.arange(1, len(_PLACES) + 1)
-_N_FOR_WIDTH = 200  # the ordinary intervals are worked out one study at a time
 
 
 class Judge(NamedTuple):
@@ -46,8 +45,13 @@ class Outcome(NamedTuple):
     difference_width: float
 
 
-def simulate(judge: str, metric: str, rate: float, n_studies: int) -> dict[int, Outcome]:
-    """Audit the same studies at each size. A and B are equal, and find the same cases hard."""
+def simulate(
+    judge: str, metric: str, rate: float, n_studies: int, n_for_width: int = 400
+) -> dict[int, Outcome]:
+    """Audit the same studies at each size. A and B are equal, and find the same cases hard.
+
+    Widths come from the first studies, as the ordinary intervals are worked out one at a time.
+    """
     random = np.random.default_rng(crc32(f"{judge} {metric} {rate}".encode()))
     shape = n_studies, N_CASES
     hardness = random.normal(size=shape)
@@ -65,12 +69,12 @@ def simulate(judge: str, metric: str, rate: float, n_studies: int) -> dict[int, 
         a, b = Audited(judged_a, true_a[:, :n]), Audited(judged_b, true_b[:, :n])
         low, high = a.share_bounds(DEFAULT)
         least, most = (a - b).corrected().bounds(DEFAULT)
-        alone = _widths_alone(true_a[:_N_FOR_WIDTH, :n], true_b[:_N_FOR_WIDTH, :n], metric)
+        alone = _widths_alone(true_a[:n_for_width, :n], true_b[:n_for_width, :n], metric)
         return Outcome(
             100 * np.mean((low <= target) & (target <= high)),
-            np.mean((high - low)[:_N_FOR_WIDTH]) / alone[0],
+            np.mean((high - low)[:n_for_width]) / alone[0],
             100 * np.mean((least > 0) | (most < 0)),
-            np.mean((most - least)[:_N_FOR_WIDTH]) / alone[1],
+            np.mean((most - least)[:n_for_width]) / alone[1],
         )
 
     return {n: outcome(n) for n in AUDITS}

@@ -1,6 +1,6 @@
 """Correct what the other judges give on all cases by one judge's rulings on a random sample."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,10 +15,16 @@ from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import UNAUDITED, Level, Metric
 from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Flags, Floats
+from dxduck.stats.audit import AuditedResult
 from dxduck.stats.estimators.audited import AuditedMean
-from dxduck.stats.results import Inference
+from dxduck.stats.results import Inference, Result
 
-_OF_MATCHES = (*forms.CELLS, "observed_share", "se_hanley_mcneil")  # no metrics, but as biased
+_OF_MATCHES = (*forms.CELLS, "observed_share")  # no metrics, but as biased
+_MISFITS = {
+    "cluster": "its sample is of single cases, too few to show how alike a cluster's true hits are",
+    "method": "it has a test of its own",
+    **dict.fromkeys(("diagnosis", "each_diagnosis"), "it corrects means over whole lists"),
+}
 
 
 class Audit:
@@ -40,7 +46,7 @@ class Audit:
         return [
             f"`dxduck review --sample` drew no cases for {quoted(self.judge)}, so the sample is "
             f"the {counted(len(self.keys), 'case')} that this judge ruled on. The audit is valid "
-            "only if they were chosen at random."
+            "only if they were chosen at random, and not for having an entry in doubt."
         ]
 
     def blank_cases(self, pair: Pair) -> "pd.Series[int]":
@@ -126,6 +132,27 @@ class AuditedIntervals:
         added = pd.DataFrame(columns | {"n_audited": sample.n_audited, "note": note}, rows.index)
         order = rows.columns.union(added.columns, sort=False)
         return pd.concat([rows.drop(columns=added.columns, errors="ignore"), added], axis=1)[order]
+
+
+def refuse_misfits(options: Mapping[str, object]) -> None:
+    for name, reason in _MISFITS.items():
+        if options.get(name):
+            flag = name.replace("_", "-")
+            raise DxduckError(f"--audit cannot honour --{flag}: {reason}. Drop one of the two.")
+
+
+def beside_tests(results: Iterable[Result]) -> pd.DataFrame:
+    """Return the columns that an audit adds to its tests; other tests get none."""
+    return pd.DataFrame(
+        {
+            "estimate_a" + UNAUDITED: each.unaudited[0],
+            "estimate_b" + UNAUDITED: each.unaudited[1],
+            "difference" + UNAUDITED: each.unaudited[0] - each.unaudited[1],
+            "n_audited": each.n_audited,
+        }
+        for each in results
+        if isinstance(each, AuditedResult)
+    )
 
 
 def auditable(names: Sequence[str]) -> list[Metric]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dxduck.analysis import notices
+from dxduck.analysis.audit import Audit, AuditedSample, auditable, beside_tests
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, find_diagnosis
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
@@ -43,6 +44,7 @@ class Question:
     each_diagnosis: bool = False
     method: str | None = None
     cluster: str | None = None
+    audit: Audit | None = None
 
 
 def compare(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.DataFrame:
@@ -57,7 +59,7 @@ def run_tests(engine: Engine, pairs: Sequence[Pair], question: Question) -> list
     refusals = []
     for two in combinations(pairs, 2):
         try:
-            rows += _tests(shared_sample(engine, two, question.cluster), question)
+            rows += _tests(shared_sample(engine, two, question), question)
         except NotComparableError as refusal:
             refusals.append(refusal)
     if not rows:
@@ -74,7 +76,7 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
     program, point = pairs
     _require(program, registry.require("auc", Level.SOURCE))
     _require(point, registry.require("sensitivity", Level.SOURCE))
-    sample = shared_sample(engine, pairs, question.cluster)
+    sample = shared_sample(engine, pairs, question)
     chosen = _chosen_diagnoses(sample, question)
     if not chosen:
         _require_one_scope(sample)
@@ -96,8 +98,11 @@ class NotComparableError(DxduckError):
     """These two sources cannot be compared so, though others may."""
 
 
-def shared_sample(engine: Engine, pairs: Sequence[Pair], cluster: str | None) -> Sample:
-    sample = Sample(engine, pairs, cluster)
+def shared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -> Sample:
+    if question.audit:
+        sample: Sample = AuditedSample(engine, pairs, question.audit)
+    else:
+        sample = Sample(engine, pairs, question.cluster)
     names = listed(pair.source for pair in pairs)
     if not sample.n_cases:
         raise NotComparableError(f"{names} share no scored case. Run `dxduck validate`.")
@@ -143,6 +148,9 @@ def _chosen_diagnoses(sample: Sample, question: Question) -> list[int | None]:
 
 def _metrics(sample: Sample, question: Question, is_chosen: bool, is_single: bool) -> list[Metric]:
     """Return the metrics asked for. In a study of one diagnosis, that diagnosis is implied."""
+    if question.audit:
+        metrics = auditable(question.metrics)
+        return metrics if question.metrics else _possible(sample, metrics)
     level = Level.DIAGNOSIS if is_chosen else Level.SOURCE
     if question.metrics:
         implied = Level.DIAGNOSIS if is_single else level
@@ -154,7 +162,10 @@ def _metrics(sample: Sample, question: Question, is_chosen: bool, is_single: boo
     defaults = [metric for metric in known if metric.is_default]
     served = [metric for metric in known if question.method in metric.methods]
     served = [m for m in served if m.is_default] or [m for m in served if m.is_fallback] or served
-    wanted = served or defaults
+    return _possible(sample, served or defaults)
+
+
+def _possible(sample: Sample, wanted: list[Metric]) -> list[Metric]:
     return [m for m in wanted if not any(map(m.lack, sample.pairs))] or wanted
 
 
@@ -173,7 +184,7 @@ def _require_one_scope(sample: Sample) -> None:
 
 
 def _row(sample: Sample, metric: Metric, diagnosis: int | None, result: Result) -> Row:
-    result = result.noting(methods.few_clusters_note(sample.units))
+    result = result.noting(sample.note)
     if sample.n_left_out:
         result = result.noting(f"{counted(sample.n_left_out, 'unshared case')} left out")
     name = None if diagnosis is None else sample.diagnoses[diagnosis]
@@ -189,4 +200,5 @@ def as_frame(rows: Sequence[Row]) -> pd.DataFrame:
     spans = np.array([row.metric.span for row in rows])
     for end in ("ci_low", "ci_high"):
         results[end] = np.clip(results[end].to_numpy(float), -spans, spans)
-    return pd.concat([pd.DataFrame(labels, columns=_LABELS), results], axis=1)
+    audited = beside_tests(row.result for row in rows)
+    return pd.concat([pd.DataFrame(labels, columns=_LABELS), results, audited], axis=1)

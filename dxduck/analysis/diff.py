@@ -14,6 +14,7 @@ from dxduck.analysis.tables import diagnosis_names
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics import registry
+from dxduck.metrics.metric import UNAUDITED
 from dxduck.stats.results import Inference
 from dxduck.stats.support import FEW, unseen_share
 
@@ -49,8 +50,13 @@ def metric_changes(
         )
         passes[:] = False
     gate = passes.map({True: "passed", False: "failed"}).where(rows["metric"].isin(fail_on))
-    names = {"source_a": "new", "source_b": "old", "estimate_a": "estimate_new"}
-    return rows.rename(columns=names | {"estimate_b": "estimate_old"}).assign(gate=gate)
+    names = {"source_a": "new", "source_b": "old"}
+    for end in ("", UNAUDITED):
+        names |= {
+            f"estimate_a{end}": f"estimate_new{end}",
+            f"estimate_b{end}": f"estimate_old{end}",
+        }
+    return rows.rename(columns=names).assign(gate=gate)
 
 
 def _check_margin(margin: float, fail_on: Sequence[str]) -> None:

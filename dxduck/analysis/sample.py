@@ -11,6 +11,7 @@ from dxduck.common.messages import DxduckError, counted, quoted
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
+from dxduck.stats import methods
 from dxduck.stats.answers import Answers, gains
 from dxduck.stats.arrays import Flags, Floats, Ints, renumbered
 from dxduck.stats.entries import Entries
@@ -25,14 +26,19 @@ class Sample:
     def __init__(self, engine: Engine, pairs: Sequence[Pair], cluster: str | None = None) -> None:
         self.engine, self.pairs = engine, pairs
         own = [self._case_keys(pair) for pair in pairs]
-        self._keys = reduce(lambda kept, keys: kept[np.isin(kept, keys)], own)
-        self.n_cases = len(self._keys)
+        self.keys = reduce(lambda kept, keys: kept[np.isin(kept, keys)], own)
+        self.n_cases = len(self.keys)
         self.n_left_out = int(np.count_nonzero(np.bincount(np.concatenate(own)))) - self.n_cases
         self._index = np.full(engine.records("sample.last_key")[0].case_key + 1, -1, np.int32)
-        self._index[self._keys] = np.arange(self.n_cases)
+        self._index[self.keys] = np.arange(self.n_cases)
         self.units = None if cluster is None else self._units(cluster)
         self._fetched: dict[tuple[object, ...], Entries] = {}
         self._rows: dict[tuple[int, str], pd.DataFrame] = {}
+
+    @property
+    def note(self) -> str:
+        """What a reader of any result from these cases must know."""
+        return methods.few_clusters_note(self.units)
 
     @cached_property
     def diagnoses(self) -> dict[int, str]:
@@ -91,7 +97,7 @@ class Sample:
         if key not in self._rows:
             sql = statement("sample.case_scores", columns=", ".join(_AVERAGED))
             rows = self.engine.fetch(sql, {"pair_id": pair.pair_id})
-            self._rows[key] = rows.set_index("case_key").loc[self._keys]
+            self._rows[key] = rows.set_index("case_key").loc[self.keys]
         return self._rows[key]
 
     def _reference_ranks(self, pair: Pair) -> tuple[Ints, Floats]:
@@ -117,7 +123,7 @@ class Sample:
     def _units(self, cluster: str) -> Ints:
         name = find_attribute(self.engine, cluster).attribute
         rows = self.engine.query("sample.clusters", attribute=name).set_index("case_key")
-        units = rows["cluster"].reindex(self._keys)
+        units = rows["cluster"].reindex(self.keys)
         if n_missing := int(units.isna().sum()):
             raise DxduckError(
                 f"--cluster: {quoted(name)} is missing for {counted(n_missing, 'scored case')}. "

@@ -17,6 +17,7 @@ from dxduck.metrics.metric import Metric
 from dxduck.options.analysing import Grouping
 
 if TYPE_CHECKING:
+    from dxduck.analysis.audit import AuditedIntervals
     from dxduck.analysis.intervals import Intervals
 
 _KEYS = ["source", "reference"]
@@ -24,7 +25,7 @@ _STANDARD_ERRORS = ["se_hanley_mcneil", "se_delong"]
 
 
 def summary(
-    selection: Selection, intervals: "Intervals | None", has_areas: bool = True
+    selection: Selection, intervals: "Intervals | AuditedIntervals | None", has_areas: bool = True
 ) -> pd.DataFrame:
     rows = selection.rows("tables.summary")
     if has_areas:

@@ -5,6 +5,8 @@ from enum import Enum, StrEnum
 
 from dxduck.metrics import forms
 
+UNAUDITED = "_unaudited"  # ends the name of a value that an audit has not corrected
+
 
 class Level(StrEnum):
     SOURCE = "source"
@@ -74,6 +76,11 @@ class Metric:
     def is_weighted(self) -> bool:
         """Whether it rests on weighted specificity, which the size of a study biases."""
         return isinstance(self.form, forms.WeightedSpecificity | forms.WeightedArea)
+
+    @property
+    def is_auditable(self) -> bool:
+        """Whether it is a mean over cases, which is what an audit corrects."""
+        return isinstance(self.form, forms.PerCase)
 
     def lack(self, pair: object) -> str | None:
         """Say why a pair has no such metric, if it has none."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypedDict
 from dxduck.options.declaration import Names, Option
 from dxduck.options.shared import (
     Against,
+    Auditing,
     Banding,
     Clustering,
     Confidence,
@@ -34,7 +35,7 @@ class Estimating(Resampling, total=False):
     ci: Annotated[bool, Option("Add confidence intervals.", False)]
 
 
-class SummaryOptions(Selecting, Estimating, Grouping):
+class SummaryOptions(Selecting, Estimating, Grouping, Auditing):
     pass
 
 
@@ -60,7 +61,7 @@ class OnCurveOptions(Against, Resampling, total=False):
     alternative: Alternative
 
 
-class CompareOptions(OnCurveOptions, total=False):
+class CompareOptions(OnCurveOptions, Auditing, total=False):
     all: Annotated[bool, Option("Every two test sources.", False)]
     metric: Metrics
     method: Annotated[str | None, Option("By default each metric's first in `dxduck measures`.")]
@@ -98,7 +99,7 @@ class ThresholdOptions(Against, GoalOptions, Clustering, total=False):
     apply: Annotated[bool, Option("Store the cut-off; of tied ones, the most sensitive.", False)]
 
 
-class DiffOptions(Against, Resampling, total=False):
+class DiffOptions(Against, Resampling, Auditing, total=False):
     metric: Metrics
     diagnosis: Diagnoses
     fail_on: Annotated[Names, Option("Exit 1 if this metric is clearly worse; repeatable.")]

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypedDict
 
 from dxduck.options.declaration import REQUIRED, Option, Texts
 from dxduck.options.shared import (
+    Auditing,
     Banding,
     OneDiagnosis,
     Resampling,
@@ -12,7 +13,7 @@ from dxduck.options.shared import (
 )
 
 
-class ReportOptions(Selecting, Resampling, Banding, total=False):
+class ReportOptions(Selecting, Resampling, Banding, Auditing, total=False):
     """Those of `report` and of `plot`, which draws one of the report's figures."""
 
     by: Annotated[Texts, Option("Subgroups; repeatable. By default those with few values.", ())]

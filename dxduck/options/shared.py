@@ -30,6 +30,13 @@ class Selecting(Against, total=False):
     source: Annotated[Names, Option("Only this test source; repeatable.")]
 
 
+class Auditing(TypedDict, total=False):
+    audit: Annotated[
+        str | None,
+        Option("Correct the other judges by this one's random sample.", metavar="JUDGE"),
+    ]
+
+
 class Banding(TypedDict, total=False):
     bins: Annotated[Sequence[float], Option("Where groups of a number start, such as 40,65.", ())]
     period: Annotated[

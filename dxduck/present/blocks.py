@@ -8,11 +8,12 @@ import pandas as pd
 
 from dxduck.analysis.notices import WEIGHTED_AREA_CAUTION
 from dxduck.metrics import registry
-from dxduck.metrics.metric import Table
+from dxduck.metrics.metric import UNAUDITED, Table
 from dxduck.present.cells import SYNONYMS, Block, block, number, plain
 
 Layout = Callable[[pd.DataFrame], list[Block]]
 FIGURE_4 = ["sensitivity", "comprehensiveness", "specificity", "ppv", "relevance"]
+AUDITED = ["comprehensiveness", "relevance", "top1"]  # what stands for an audit where few fit
 _CELLS = ["tp", "fp", "fn", "tn"]
 _TEST = ["statistic", "p_value", "p_adjusted"]
 
@@ -29,10 +30,12 @@ def query(rows: pd.DataFrame) -> list[Block]:
 def summary(rows: pd.DataFrame) -> list[Block]:
     blocks = []
     for reference, part in rows.groupby("reference", sort=False):
-        is_classifier = part["n_diagnoses"].max() == 1
-        blocks += (_classifier if is_classifier else _lists)(_marked(part), f"against {reference}")
+        layout = _classifier if part["n_diagnoses"].max() == 1 else _lists
+        metrics = ["sensitivity", "specificity", "ppv", "top1" if layout is _lists else "auc"]
+        if "n_audited" in part:
+            layout, metrics = _audited, AUDITED
+        blocks += layout(_marked(part), f"against {reference}")
         if "gap_to" in part and part["group"].nunique() > 1:
-            metrics = ["sensitivity", "specificity", "ppv", "auc" if is_classifier else "top1"]
             others = part[part["group"] != part["gap_to"]]
             keys, gaps = ["source", "group", "gap_to"], [f"{metric}_gap" for metric in metrics]
             blocks.append(block(others, keys, gaps, "Gaps to the largest group"))
@@ -64,6 +67,47 @@ def _lists(rows: pd.DataFrame, against: str) -> list[Block]:
         for needed, columns, title, note in parts
         if rows[needed].notna().any()
     ] or [block(rows, keys, ["n_cases", "n_unscored"], against.capitalize())]
+
+
+def _audited(rows: pd.DataFrame, against: str) -> list[Block]:
+    """The corrected values over the unaudited ones, then the metrics that stay unaudited."""
+    keys = ["source", "group"]
+    ranks = metrics_in(Table.RANKS, ["top1", "top3", "top5", "top10"])
+    usual = [*metrics_in(Table.USUAL, FIGURE_4), *metrics_in(Table.LISTS)]
+    names = [*ranks, *usual, *metrics_in(Table.AREAS)]
+    if rows["relevance" + UNAUDITED].equals(rows["relevance_with_empty" + UNAUDITED]):
+        names.remove("relevance_with_empty")
+    scored = [each for each in registry.among(names) if rows[each.name + UNAUDITED].notna().any()]
+    parts = [
+        (
+            f"{title} {against}, audited",
+            [each.name for each in scored if each.is_auditable and each.name in group],
+        )
+        for title, group in (("Ranks", ranks), ("Usual output", usual))
+    ]
+    blocks = [
+        block(
+            _over_unaudited(rows, shown),
+            [*keys, "value"],
+            ["n_cases", "n_audited", *shown],
+            title,
+            keep_empty=True,
+        )
+        for title, shown in parts
+        if shown
+    ]
+    if others := [each.name + UNAUDITED for each in scored if not each.is_auditable]:
+        note = "These are not means over cases, so they keep the errors of the other judges."
+        blocks.append(block(rows, keys, others, "Not corrected by the audit", note))
+    return blocks or [block(rows, keys, ["n_cases", "n_audited"], against.capitalize())]
+
+
+def _over_unaudited(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Follow each row by one of its unaudited values."""
+    own = {name: rows[name + UNAUDITED] for name in names}
+    unaudited = rows.filter(items=["source", "group", "n_cases"]).assign(value="unaudited", **own)
+    both = pd.concat([rows.assign(value="corrected"), unaudited]).sort_index(kind="stable")
+    return both.astype({"n_audited": "Int64"})
 
 
 def _classifier(rows: pd.DataFrame, against: str) -> list[Block]:
@@ -121,7 +165,8 @@ def tests(rows: pd.DataFrame) -> list[Block]:
     """The results of compare, on-curve, diff and test: a table for each two sources."""
     columns = [
         *("specificity", "estimate_a", "estimate_b", "estimate_old", "estimate_new", "difference"),
-        *("method", "p_value", "p_adjusted", "p_wilcoxon", "n_cases", "gate"),
+        *("difference" + UNAUDITED, "method", "p_value", "p_adjusted", "p_wilcoxon", "n_cases"),
+        *("n_audited", "gate"),
     ]
     sides = [side for side in ("source_a", "source_b", "new", "old") if side in rows]
     if not sides:
@@ -140,9 +185,12 @@ def _notes(rows: pd.DataFrame) -> str:
     about: dict[str, list[str]] = {}
     for (metric, diagnosis), note in zip(labels.to_numpy(), rows["note"], strict=True):
         about.setdefault(note, []).append(f"{metric} {diagnosis}".strip())
-    return "\n".join(
+    notes = [
         f"{', '.join(names)}: {note}.".removeprefix(": ") for note, names in about.items() if note
-    )
+    ]
+    if "n_audited" in rows:
+        notes.append("Each source and the difference are corrected apart, so they may not add up.")
+    return "\n".join(notes)
 
 
 def agreement(rows: pd.DataFrame) -> list[Block]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dxduck.metrics import registry
+from dxduck.metrics.metric import UNAUDITED
 
 UNDEFINED = "–"
 # A classifier's table uses its field's words.
@@ -50,7 +51,7 @@ def number(column: str, value: Any) -> str:
 @cache
 def _notation(column: str) -> tuple[bool, int]:
     """Return whether a column is a percentage, and else its decimals. A gap is like its metric."""
-    if metric := registry.find(column.removesuffix("_gap")):
+    if metric := registry.find(column.removesuffix("_gap").removesuffix(UNAUDITED)):
         return metric.is_percent, metric.decimals
     return column in _OTHER_PERCENTAGES, 1 if column == "cost" else 3
 

@@ -7,6 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from dxduck.analysis import notices, tables
+from dxduck.analysis.audit import Audit, AuditedIntervals
 from dxduck.analysis.compare import NotComparableError, Question, compare
 from dxduck.analysis.intervals import Intervals
 from dxduck.analysis.selection import Pair, Selection, as_list, pair_diagnoses
@@ -29,13 +30,26 @@ class NotApplicableError(DxduckError):
 
 
 class Evidence:
-    def __init__(self, engine: Engine, pairs: Sequence[Pair], options: ReportOptions) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        pairs: Sequence[Pair],
+        options: ReportOptions,
+        audit: Audit | None = None,
+    ) -> None:
+        """With an audit, `summary`, `tests` and `subgroups` are corrected, and the rest is not."""
         self.engine, self.pairs, self.options = engine, list(pairs), options
         self.reference: str = pairs[0].reference
         self.sources: list[str] = [pair.source for pair in pairs]
         self.selection = Selection(engine, self.pairs, as_list(options["source"]), self.reference)
         self.inference = picked(Inference, options)
         self._sweeps: dict[str | None, pd.DataFrame] = {}
+        self.audit = audit
+        self.intervals: Intervals | AuditedIntervals = Intervals(self.inference, options["cluster"])
+        if audit:
+            if self.diagnosis:
+                raise DxduckError("--audit corrects lists, and this study has one diagnosis.")
+            self.intervals = AuditedIntervals(self.inference, audit)
 
     @cached_property
     def diagnosis(self) -> str | None:
@@ -53,8 +67,7 @@ class Evidence:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        intervals = Intervals(self.inference, self.options["cluster"])
-        return tables.per_pair(self.selection, self.estimates, intervals.of_summary)
+        return tables.per_pair(self.selection, self.estimates, self.intervals.of_summary)
 
     @cached_property
     def diagnoses(self) -> pd.DataFrame:
@@ -96,15 +109,16 @@ class Evidence:
     @cached_property
     def headline(self) -> str:
         """The measure that the findings lead with: one that as many sources as possible have."""
-        choices = ["auc", "f1"] if self.diagnosis else ["sensitivity", "top1"]
+        found = "comprehensiveness" if self.audit else "sensitivity"
+        choices = ["auc", "f1"] if self.diagnosis else [found, "top1"]
         if not self.diagnosis and self.estimates["top1"].notna().all():
             choices.reverse()
         return max(choices, key=lambda metric: self.estimates[metric].count())
 
     @cached_property
     def ranking(self) -> list[str]:
-        rows = self.estimates.sort_values(self.headline, ascending=False, kind="stable")
-        return list(rows["source"])
+        rows = self.summary if self.audit else self.estimates
+        return list(rows.sort_values(self.headline, ascending=False, kind="stable")["source"])
 
     @property
     def tests_all_pairs(self) -> bool:
@@ -128,11 +142,10 @@ class Evidence:
 
     @property
     def question(self) -> Question:
-        return Question(self.inference, cluster=self.options["cluster"])
+        return Question(self.inference, cluster=self.options["cluster"], audit=self.audit)
 
     @cached_property
     def subgroups(self) -> pd.DataFrame:
-        intervals = Intervals(self.inference, self.options["cluster"])
         parts = []
         for attribute in self._attributes():
             bins = self.options["bins"] if attribute.kind == "number" else ()
@@ -140,7 +153,9 @@ class Evidence:
             parts.append(
                 tables.by_group(
                     self.selection,
-                    lambda part: tables.summary(part, intervals, has_areas=bool(self.diagnosis)),
+                    lambda part: tables.summary(
+                        part, self.intervals, has_areas=bool(self.diagnosis)
+                    ),
                     {"by": attribute.attribute, "bins": bins, "period": period},
                 )
             )
@@ -150,7 +165,8 @@ class Evidence:
     def cautions(self) -> list[str]:
         imbalance = notices.imbalance_notices(self.estimates) if self.diagnosis else []
         unlike = notices.comparability_notices(self.engine, self.pairs)
-        return [*notices.pair_notices(self.pairs), *unlike, *imbalance]
+        of_audit = self.audit.cautions if self.audit else []
+        return [*notices.pair_notices(self.pairs), *unlike, *imbalance, *of_audit]
 
     def _attributes(self) -> list[Attribute]:
         if self.options["by"]:

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
+from dxduck.present.blocks import AUDITED
 from dxduck.report import canvas
 from dxduck.report.canvas import Legend
 from dxduck.report.evidence import ENOUGH_CASES, MOST_PANELS, Evidence, NotApplicableError
@@ -173,6 +174,7 @@ def subgroups(evidence: Evidence) -> Figure:
         if evidence.diagnosis
         else ["sensitivity", "ppv", "top1"]
     )
+    choices = AUDITED if evidence.audit else choices
     metrics = [metric for metric in choices if metric in rows and rows[metric].notna().any()]
     if not metrics:
         raise NotApplicableError("There are no subgroups to draw. Name an attribute with --by.")

@@ -28,7 +28,23 @@ def of_reference(evidence: Evidence) -> list[Section]:
     specific = (
         (_classifier, _probabilities) if evidence.diagnosis else (_curves, _diagnoses, _missed)
     )
-    return [make(evidence) for make in (_results, _tests, *specific, _subgroups, _changes)]
+    details = [
+        _unaudited(make(evidence)) if evidence.audit else make(evidence) for make in specific
+    ]
+    return [
+        _results(evidence),
+        _tests(evidence),
+        *details,
+        _subgroups(evidence),
+        _changes(evidence),
+    ]
+
+
+def _unaudited(section: Section) -> Section:
+    caution = Paragraph("The audit does not correct this section.", is_caution=True)
+    parts = [caution, *section.parts] if section.parts else []
+    data = {f"{name} unaudited": rows for name, rows in section.data.items()}
+    return replace(section, parts=parts, data=data)
 
 
 def study(engine: Engine, all_evidence: list[Evidence], case_ids: bool) -> Section:
@@ -110,6 +126,8 @@ def _sql(evidence: Evidence, *views: str) -> str:
     reference = exp.Literal.string(evidence.reference).sql("duckdb")
     queries = [statement("report.behind", view=view, reference=reference) for view in views]
     remarks = ["-- Run with the report's --where."] if evidence.engine.cohort else []
+    if evidence.audit:
+        remarks.append("-- The views follow every judge in order, and hold no audited value.")
     return "\n".join([*remarks, *queries])
 
 
@@ -120,7 +138,7 @@ def _results(evidence: Evidence) -> Section:
         for each in blocks.summary(evidence.summary)
         if each.title != "Confusion matrix"
     ]
-    if not evidence.diagnosis and evidence.summary["sensitivity"].notna().any():
+    if not evidence.diagnosis and evidence.estimates["sensitivity"].notna().any():
         guide = (
             "Sensitivity is the share of the reference's diagnoses that a source lists, and PPV "
             "the share of its listed diagnoses that are right. Comprehensiveness and relevance "
@@ -237,6 +255,8 @@ def _subgroups(evidence: Evidence) -> Section:
         return Section("Subgroups", [])
     last = ["specificity", "auc"] if evidence.diagnosis else ["top1"]
     columns = ["n_cases", "is_small", "sensitivity", "ppv", *last, "sensitivity_gap"]
+    if evidence.audit:
+        columns = ["n_cases", "n_audited", "is_small", *blocks.AUDITED, f"{evidence.headline}_gap"]
     note = "A gap is the difference from the attribute's largest group. Small: under 30 cases."
     table = block(rows, ["attribute", "group", "source"], columns, "Each subgroup", note)
     caption = "Subgroups of the leading sources, with their intervals and numbers of cases."

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dxduck.common.messages import counted
 from dxduck.metrics import registry
+from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import number, with_interval
 from dxduck.report.evidence import Evidence
 from dxduck.version import __version__
@@ -28,6 +29,7 @@ _HEADINGS = {
     "sha256": "SHA-256",
     "case_id": "Case",
     "cutoff": "Cut-off",
+    "n_audited": "Audited",
     "tp": "TP",
     "no_skill_brier": "No-skill Brier score",
 }
@@ -38,6 +40,7 @@ _METHODS = {
     "bootstrap": "a paired bootstrap of {resamples:,} resamples",
     "delong": "DeLong's test",
     "score": "Kosinski's weighted generalised score test",
+    "ppi": "a t test of the prediction-powered difference",
     "mover": "the method of variance estimates recovery",
 }
 
@@ -49,6 +52,8 @@ def heading(column: str) -> str:
 
 def metric_name(column: str) -> str:
     """Name a metric, or its gap, as the registry does; any other column in plain words."""
+    if column.endswith(UNAUDITED):
+        return f"{metric_name(column.removesuffix(UNAUDITED))}, unaudited"
     name, gap, _ = column.partition("_gap")
     label = metric.label if (metric := registry.find(name)) else name
     return (label + gap).replace("_", " ")
@@ -59,6 +64,7 @@ def findings(evidence: Evidence) -> list[str]:
     rows = rows[rows[evidence.headline].notna()]
     sentences = [
         _scope(evidence),
+        *_audit(evidence),
         *(_performance(evidence, row) for _, row in rows.head(3).iterrows()),
     ]
     if len(rows) > 3:
@@ -79,6 +85,16 @@ def _scope(evidence: Evidence) -> str:
     return f"{opening}."
 
 
+def _audit(evidence: Evidence) -> list[str]:
+    if evidence.audit is None:
+        return []
+    sizes = evidence.summary["n_audited"]
+    span = " to ".join(dict.fromkeys(f"{n:,}" for n in (sizes.min(), sizes.max())))
+    return [
+        f"The values are corrected by the rulings of “{evidence.audit.judge}” on {span} of them."
+    ]
+
+
 def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:
     def value(metric: str) -> str:
         return with_interval(metric, row[metric], row[f"{metric}_low"], row[f"{metric}_high"])
@@ -92,6 +108,8 @@ def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:
             f"{source} ranks a right diagnosis first in {value('top1')} of {cases}, and within the "
             f"first three in {value('top3')}."
         )
+    if evidence.audit:
+        return f"{source} finds on average {value('comprehensiveness')} of a case's diagnoses."
     right = f"; {value('ppv')} of what it lists is right" if pd.notna(row["ppv"]) else ""
     if evidence.diagnosis is None:
         return f"{source} finds {value('sensitivity')} of the reference's diagnoses{right}."
@@ -172,6 +190,12 @@ def methods(evidence: Evidence) -> str:
             "comprehensiveness and relevance are means over cases. Tied entries take their worst "
             "rank. Intervals are Wilson's, at the effective sample size that a jackknife or, for "
             "areas, resampling gives, with weighted specificity and area corrected for bias."
+        )
+    if evidence.audit:
+        sentences.append(
+            f"Means over cases were corrected by the rulings of “{evidence.audit.judge}” on a "
+            "sample of cases, by prediction-powered inference with a tuned weight (PPI++), and "
+            "their intervals include the error of that correction. Other measures are unaudited."
         )
     sentences.append(f"The confidence level is {options['level'] * 100:g}%.")
     if len(evidence.tests):

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from dxduck.analysis import notices
+from dxduck.analysis.audit import Audit
 from dxduck.analysis.selection import against_one_reference, as_list, select
 from dxduck.common.messages import DxduckError, require_choice
 from dxduck.common.output import replacing
@@ -33,8 +34,12 @@ def write_report(study: Analysis, output: Path, options: ReportOptions, name: st
         raise DxduckError("A report covers every diagnosis; `plot` takes --diagnosis.")
     refuse_other_workbook(output)
     with replacing(output) as draft:
-        with study.restricted(options["where"]) as engine, working("Writing the report"):
-            document = _document(engine, options, name)
+        with (
+            study.auditing(options) as audit,
+            study.scored(options) as engine,
+            working("Writing the report"),
+        ):
+            document = _document(engine, options, name, audit)
         if suffix == ".xlsx":
             write_workbook(document, draft)
         else:
@@ -45,21 +50,23 @@ def write_report(study: Analysis, output: Path, options: ReportOptions, name: st
 def write_plot(study: Analysis, kind: str, output: Path | None, options: ReportOptions) -> Figure:
     extension = "svg" if output is None else output.suffix.lower().removeprefix(".")
     require_choice("figure extension", extension, canvas.FORMATS)
-    with study.restricted(options["where"]) as engine:
+    if options["audit"] is not None and kind != "subgroups":
+        raise DxduckError("Of the figures, --audit corrects only subgroups.")
+    with study.auditing(options) as audit, study.scored(options) as engine:
         pairs = against_one_reference(engine, as_list(options["source"]), options["reference"])
         notices.announce(engine, pairs)
-        figure = draw(kind, Evidence(engine, pairs, options))
+        figure = draw(kind, Evidence(engine, pairs, options, audit))
     if output is not None:
         with replacing(output) as draft:
             draft.write_bytes(canvas.to_bytes(figure, extension))
     return figure
 
 
-def _document(engine: Engine, options: ReportOptions, name: str) -> Document:
+def _document(engine: Engine, options: ReportOptions, name: str, audit: Audit | None) -> Document:
     pairs = select(engine, options["source"], options["reference"]).pairs
     notices.announce(engine, pairs)
     all_evidence = [
-        Evidence(engine, [pair for pair in pairs if pair.reference == reference], options)
+        Evidence(engine, [pair for pair in pairs if pair.reference == reference], options, audit)
         for reference in dict.fromkeys(pair.reference for pair in pairs)
     ]
     body = [sections.study(engine, all_evidence, options["case_ids"])]

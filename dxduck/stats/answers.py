@@ -25,6 +25,7 @@ class Answers:
     fetch_entries: Callable[[], Entries]
     case_values: Callable[[forms.PerCase], Floats]  # NaN where a case has none
     cannot_miss: Callable[[], Flags]  # a flag for each diagnosis
+    true_values: Callable[[forms.PerCase], Floats] | None = None  # an audit's; NaN outside it
     resampled: dict[tuple[object, Inference], list[Resampled]] = field(default_factory=dict)
 
     @classmethod

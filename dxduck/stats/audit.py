@@ -16,7 +16,7 @@ from dxduck.common.messages import counted
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, ratio
 from dxduck.stats.proportions import wilson_at
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import SHARE, THIN
+from dxduck.stats.support import SHARE, THIN, unseen_share
 
 METHOD = "ppi"
 _NO_VARIANCE = 1e-12
@@ -74,7 +74,7 @@ class Audited:
         """Say why there is no interval or test, if there is none."""
         if self.n_audited >= THIN or self.is_complete:
             return ""
-        return f"only {counted(self.n_audited, 'audited case')}, and an interval needs {THIN}"
+        return f"only {counted(self.n_audited, 'audited case')}, of the {THIN} needed"
 
     @property
     def weight(self) -> Floats:
@@ -114,17 +114,19 @@ class Audited:
     def share_bounds(self, inference: Inference) -> tuple[Floats, Floats]:
         """Return Wilson's interval at the effective sample size, for values within 0 to 1."""
         # Wilson's form allows for unseen cases, but not for unseen errors of a judge leant on.
-        # Nor does it where a few values between 0 and 1 give all the variance.
-        is_binary = np.isin(self.truth, SHARE).all(axis=-1)
-        is_thin = np.minimum(*(np.sum(self.truth != end, axis=-1) for end in SHARE)) < THIN
-        found = self.corrected(n_unseen=np.where(is_thin & ~is_binary, 1, self.weight))
+        found = self.corrected(n_unseen=self.weight)
         share = np.clip(found.estimate, *SHARE)
         n = np.fmax(ratio(share * (1 - share), found.se**2 - _NO_VARIANCE), self.n_audited)
-        return wilson_at(share, n, found.quantile(inference))
+        low, high = wilson_at(share, n, found.quantile(inference))
+        # Where a few cases give all the variance, the audit's own part allows for unseen ones.
+        is_thin = np.minimum(*(np.sum(self.truth != end, axis=-1) for end in SHARE)) < THIN
+        unseen = unseen_share(self.n_audited, inference.quantile())
+        reach = np.where(is_thin, unseen * (1 - self.weight), 0)
+        return np.minimum(low, share * (1 - reach)), np.maximum(high, share + reach * (1 - share))
 
     @property
     def _step(self) -> Floats:
-        """The size of a disagreement: the whole scale, or less if no two values are so far apart."""
+        """The size of a disagreement: the scale, or less if no two values are so far apart."""
         scale = self.limits[1] if isfinite(self.limits[1]) else 1
         spread = np.ptp(np.concatenate([self.judged, self.truth], axis=-1), axis=-1)
         step: Floats = np.where(spread**2 > _NO_VARIANCE, np.minimum(spread, scale), scale)
@@ -136,6 +138,18 @@ class AuditedResult(Result):
     """The difference has a weight of its own, so it need not equal A less B."""
 
     corrected_difference: float = nan
+    n_audited: int = 0
+    unaudited: tuple[float, float] = (nan, nan)
+
+    @classmethod
+    def of(cls, result: Result, difference: float, a: Audited, b: Audited) -> Self:
+        unaudited_a, unaudited_b = (float(ratio(side.judged.sum(), a.n_cases)) for side in (a, b))
+        return cls(
+            **vars(result),
+            corrected_difference=difference,
+            n_audited=a.n_audited,
+            unaudited=(unaudited_a, unaudited_b),
+        )
 
     @property
     def difference(self) -> float:
@@ -160,14 +174,8 @@ def interval(values: Audited, inference: Inference) -> Interval:
 def paired(a: Audited, b: Audited, inference: Inference) -> Result:
     """Test A less B. Both hold the same cases in the same order."""
     differences = a - b
-    result = AuditedResult(
-        METHOD,
-        mean(a),
-        mean(b),
-        a.n_cases,
-        n_trials=a.n_audited,
-        corrected_difference=mean(differences),
-    )
+    estimates = Result(METHOD, mean(a), mean(b), a.n_cases, n_trials=a.n_audited)
+    result = AuditedResult.of(estimates, mean(differences), a, b)
     if a.n_audited < THIN:
         return result.noting(a.shortage)
     found = differences.corrected()

@@ -35,10 +35,12 @@ from dxduck.options.analysing import (
     ThresholdOptions,
 )
 from dxduck.options.checking import checked, picked
-from dxduck.options.shared import LEVEL, Against, Restricting, Selecting
+from dxduck.options.shared import LEVEL, Against, Auditing, Restricting, Selecting
+from dxduck.store.judges import all_judges
 from dxduck.store.sources import find
 
 if TYPE_CHECKING:
+    from dxduck.analysis.audit import Audit, AuditedIntervals
     from dxduck.analysis.compare import Question
     from dxduck.analysis.intervals import Intervals
 
@@ -82,6 +84,29 @@ class Analysis(ABC):
             else:
                 yield engine
 
+    def scored(self, options: Restricting) -> AbstractContextManager[Engine]:
+        """Open the study as a command's options ask. An auditor is not among its judges."""
+        judges = None
+        if (auditor := cast(Auditing, options).get("audit")) is not None:
+            with self.reading() as engine:
+                judges = [name for name in all_judges(engine) if name != auditor]
+        return self.restricted(options["where"], judges)
+
+    @contextmanager
+    def auditing(self, options: Auditing) -> Iterator["Audit | None"]:
+        """Open the audit that the options ask for, if any."""
+        if options["audit"] is None:
+            yield None
+            return
+        from dxduck.analysis.audit import Audit, refuse_misfits
+
+        refuse_misfits(options)
+        with self.judged_by([options["audit"]]) as engine:
+            audit = Audit(options["audit"], engine)
+            for caution in audit.cautions:
+                log.warning("%s", caution)
+            yield audit
+
     def sources(self) -> pd.DataFrame:
         """List the sources, with their settings and provenance."""
         with self.restricted() as engine:
@@ -96,8 +121,8 @@ class Analysis(ABC):
     @checked
     def summary(self, **options: Unpack[SummaryOptions]) -> pd.DataFrame:
         """Return a row per source and reference: the views summary and auc."""
-        intervals = _intervals(options)
-        with self._selected(options) as selection:
+        with self.auditing(options) as audit, self._selected(options) as selection:
+            intervals = _audited_intervals(options, audit) if audit else _intervals(options)
             rows = tables.by_group(selection, lambda part: tables.summary(part, intervals), options)
             notes = notices.comparability_notices(selection.engine, selection.pairs)
         for note in [*notes, *notices.imbalance_notices(rows[rows["n_diagnoses"] == 1])]:
@@ -145,8 +170,8 @@ class Analysis(ABC):
         if len(names) != (0 if options["all"] else 2):
             raise DxduckError("Name two sources to compare, or give --all and none.")
         question = _question(options)
-        with self._paired(names, options) as (engine, pairs):
-            return compare(engine, pairs, question)
+        with self.auditing(options) as audit, self._paired(names, options) as (engine, pairs):
+            return compare(engine, pairs, replace(question, audit=audit))
 
     @checked
     def test(self, query: str, **options: Unpack[QueryTestOptions]) -> pd.DataFrame:
@@ -211,9 +236,13 @@ class Analysis(ABC):
         if old == new:
             raise DxduckError("Name two different sources: the old version, then the new.")
         question = _question(options)
-        with self._paired([old, new], options) as (engine, (before, after)):
+        with (
+            self.auditing(options) as audit,
+            self._paired([old, new], options) as (engine, (before, after)),
+        ):
             if show != "metrics":
                 return diff.changes(engine, before, after, show, question.diagnoses)
+            question = replace(question, audit=audit)
             return diff.metric_changes(engine, before, after, question, fail_on, margin)
 
     def _apply(
@@ -223,7 +252,7 @@ class Analysis(ABC):
 
     @contextmanager
     def _selected(self, options: Selecting) -> Iterator[Selection]:
-        with self.restricted(options["where"]) as engine:
+        with self.scored(options) as engine:
             selection = select(engine, options["source"], options["reference"])
             notices.announce(engine, selection.pairs)
             yield selection
@@ -232,7 +261,7 @@ class Analysis(ABC):
     def _paired(
         self, sources: Sequence[str], options: Against
     ) -> Iterator[tuple[Engine, list[Pair]]]:
-        with self.restricted(options["where"]) as engine:
+        with self.scored(options) as engine:
             pairs = against_one_reference(engine, sources, options["reference"])
             notices.announce(engine, pairs)
             yield engine, pairs
@@ -249,10 +278,17 @@ def _intervals(options: Estimating) -> "Intervals | None":
     return Intervals(picked(Inference, options), options["cluster"])
 
 
+def _audited_intervals(options: Estimating, audit: "Audit") -> "AuditedIntervals":
+    from dxduck.analysis.audit import AuditedIntervals
+    from dxduck.stats import Inference
+
+    return AuditedIntervals(picked(Inference, options), audit)
+
+
 def _question(options: OnCurveOptions | DiffOptions) -> "Question":
     from dxduck.analysis.compare import Question
     from dxduck.stats import Inference
 
-    question = picked(Question, {**options, "inference": picked(Inference, options)})
+    question = picked(Question, {**options, "inference": picked(Inference, options), "audit": None})
     metrics = as_list(cast(Names, options.get("metric")))
     return replace(question, metrics=metrics, diagnoses=as_list(options["diagnosis"]))

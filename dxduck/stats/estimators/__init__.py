@@ -6,7 +6,7 @@ from typing import Any
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Metric
 from dxduck.stats.answers import Answers
-from dxduck.stats.estimators import areas, means, pooled, tables
+from dxduck.stats.estimators import areas, audited, means, pooled, tables
 from dxduck.stats.estimators.base import Estimator
 
 _BY_FORM: dict[type, Callable[[Metric, Answers], Estimator[Any]]] = {
@@ -27,6 +27,8 @@ _BY_FORM: dict[type, Callable[[Metric, Answers], Estimator[Any]]] = {
 
 def estimator(metric: Metric, answers: Answers) -> Estimator[Any]:
     """A per-diagnosis metric takes the answers on that diagnosis alone."""
+    if answers.true_values is not None:
+        return audited.AuditedMean(metric, answers)
     if isinstance(metric.form, forms.MacroMean):
         is_rate = isinstance(metric.form.of, forms.Rate)
         return pooled.MacroRate(metric, answers) if is_rate else areas.MacroArea(metric, answers)

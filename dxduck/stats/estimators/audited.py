@@ -51,7 +51,8 @@ class AuditedMean(CaseMean):
             for side in (self, other)
         )
         if a.is_complete:
-            return self._by_truth.test(other._by_truth, method, inference)
+            ordinary = self._by_truth.test(other._by_truth, method, inference)
+            return audit.AuditedResult.of(ordinary, ordinary.difference, a, b)
         return audit.paired(a, b, inference).leaving_out(int(np.sum(~is_shared)))
 
     @cached_property
