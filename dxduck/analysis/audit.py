@@ -19,7 +19,7 @@ from dxduck.stats.audit import AuditedResult
 from dxduck.stats.estimators.audited import AuditedMean
 from dxduck.stats.results import Inference, Result
 
-_OF_MATCHES = (*forms.CELLS, "observed_share")  # no metrics, but as biased
+_OF_MATCHES = [*forms.CELLS, "observed_share"]  # no metrics, but as biased
 _MISFITS = {
     "cluster": "its sample is of single cases, too few to show how alike a cluster's true hits are",
     "method": "it has a test of its own",
