@@ -16,15 +16,17 @@ from dxduck.analysis.notices import has_errors
 from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.common.output import replacing
 from dxduck.common.resources import DATA
+from dxduck.db.database import Database
 from dxduck.options.declaration import FilePath
 from dxduck.report.workbook import refuse_other_workbook
 from dxduck.store.file import StudyFile
-from dxduck.store.keep import keep_analysts_objects
+from dxduck.store.keep import keep_analysts_objects, keep_judges, tell_changed_judges
 from dxduck.store.sources import all_sources
 from dxduck.study import Study
 
 # In the order they run: coding comes before the settings that name a code.
-_STEPS = ("load", "cases", "codes", "set", "cutoff", "combine", "cohort")
+_STEPS = ("load", "cases", "codes", "set", "cutoff", "combine", "cohort", "judges")
+_BEFORE_JUDGING = ("load", "cases", "codes")
 _KEYS = {"study", "validate", "report", *_STEPS}
 
 
@@ -54,7 +56,7 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
             old = stack.enter_context(reading) if target.exists() else None
             study = Study(draft.absolute(), memory_limit=memory_limit)
             with chdir(path.parent):  # files are recorded as the manifest names them
-                validation = _run_steps(path, plan, study)
+                validation = _run_steps(path, plan, study, old, memory_limit)
             if has_errors(validation) and not force:
                 raise _InvalidError(validation)
             study.report(draft_page, **report)
@@ -63,6 +65,8 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
             if old:
                 if gone := sorted(all_sources(old).keys() - set(study.sources()["source"])):
                     log.warning("%s lacks %s, so the study no longer has them.", path, listed(gone))
+                with study.reading() as new:
+                    tell_changed_judges(old, new, path)
                 keep_analysts_objects(old, draft)
     except _InvalidError as invalid:
         log.warning("Validation failed, so nothing is replaced. --force builds all the same.")
@@ -113,7 +117,9 @@ def _tables(path: Path, plan: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return [{name.replace("-", "_"): value for name, value in each.items()} for each in tables]
 
 
-def _run_steps(path: Path, plan: dict[str, Any], study: Study) -> pd.DataFrame:
+def _run_steps(
+    path: Path, plan: dict[str, Any], study: Study, old: Database | None, memory_limit: str | None
+) -> pd.DataFrame:
     steps = [
         (step, number, table)
         for step in _STEPS
@@ -124,7 +130,11 @@ def _run_steps(path: Path, plan: dict[str, Any], study: Study) -> pd.DataFrame:
     steps.sort(key=lambda each: each[0] in ("set", "cutoff") and each[2].get("source") in combined)
     steps.sort(key=lambda each: each[0] == "cohort")  # a role may be set last of all
     steps.append(("validate", 1, next(iter(_tables(path, plan, "validate")), {})))
-    for step, number, table in steps:
+    first_judging = next(each for each in steps if each[0] not in _BEFORE_JUDGING)
+    for each in steps:
+        step, number, table = each
+        if old and each is first_judging:  # so that no model is asked again
+            keep_judges(old, StudyFile(study.path, memory_limit))
         try:
             result = _call(getattr(study, step), table)
         except DxduckError as error:

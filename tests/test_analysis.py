@@ -26,6 +26,10 @@ def versions(demo, tmp_path_factory):
     study.load(DATA / "demo/program_v2.csv")
     for source in ("program", "program_v2"):
         study.cutoff(source, threshold=0.2)
+    graded = study.sql(
+        "select case_id, diagnosis as listed, 3 as grade from matches where outcome = 'FP'"
+    )
+    study.codes(graded.drop_duplicates(), kind="verdicts", judge="grader")
     return study
 
 

@@ -151,6 +151,13 @@ def edge_cases(tmp_path_factory):
         pd.DataFrame({"code": ["G", "F"], "parent": ["F", "B"]}), kind="parents", credit="both"
     )
     study.codes(pd.DataFrame({"case": ["c2"], "listed": "kin", "verdict": "no"}), kind="verdicts")
+    texts = {"listed": list("AABCD"), "reference": list("BCACB"), "grade": [4, 2, 5, 0, 3]}
+    study.codes(pd.DataFrame(texts), kind="verdicts", judge="it's me")
+    cases = pd.DataFrame({"case": ["c1", "c2", "c3"]}).merge(
+        pd.DataFrame({"listed": list("AB")}), "cross"
+    )
+    study.codes(cases.assign(verdict=[*"ynnyy", None], note="5%"), kind="verdicts", judge="you")
+    study.judges(order="you")
     study.cohort("women", "sex = 'f'", reference="truth")
     return study
 

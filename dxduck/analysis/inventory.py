@@ -1,5 +1,6 @@
 """What a study holds: its sources and files, with their provenance."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from dxduck.db.engine import Engine
+from dxduck.store.judges import GIVEN
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,12 @@ def coding(engine: Engine) -> pd.DataFrame:
     """Return a row per coding file, the parents with the credit that they give."""
     [settings] = engine.records("analysis.settings")
     files = engine.query("analysis.files")
-    files = files.loc[
-        ~files["kind"].isin(["entries", "cases"]), ["kind", "file", "n_rows", "sha256"]
-    ]
+    files = files[~files["kind"].isin(["entries", "cases"])]
+    judges = [json.loads(options).get("judge", GIVEN) for options in files["options"]]
+    files = files[["kind", "file", "n_rows", "sha256"]]
     is_hierarchy = files["kind"] == "parents"
     return files.assign(
         credit=pd.Series(settings.credit, files.index, "str").where(is_hierarchy),
         max_steps=pd.Series(settings.max_steps, files.index, "Int64").where(is_hierarchy),
+        judge=pd.Series(judges, files.index, "str").where(files["kind"] == "verdicts"),
     ).reset_index(drop=True)

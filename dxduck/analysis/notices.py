@@ -42,6 +42,12 @@ def cohort_notices(engine: Engine) -> list[str]:
     return [engine.cohort, *stored] if engine.cohort else stored
 
 
+def judge_notices(engine: Engine) -> list[str]:
+    if not engine.judges:
+        return []
+    return [f"Only the verdicts of {listed(engine.judges)} count, beside matching by code."]
+
+
 def has_errors(validation: pd.DataFrame) -> bool:
     return bool(((validation["severity"] == "error") & (validation["status"] == "failed")).any())
 
@@ -68,6 +74,11 @@ def pair_notices(pairs: Sequence[Pair]) -> list[str]:
         if pair.n_out_of_scope:
             entries = counted(pair.n_out_of_scope, "entry", "entries")
             notices.append(f"{names}: {entries} left out, as only one side assesses the diagnosis.")
+    if n_bound := sum(pair.n_ungraded for pair in pairs if not pair.is_cohort):
+        notices.append(
+            f"best_grade is a lower bound: in {counted(n_bound, 'list')} an entry with no grade, "
+            "which takes the lowest that fits it, might have been the best."
+        )
     if uncut := sorted({pair.source for pair in pairs if pair.has_lists and not pair.has_usual}):
         notices.append(
             f"No cut-off for {listed(uncut)}, so sensitivity and the like are empty. "

@@ -16,7 +16,7 @@ from dxduck.store.conditions import Condition
 from dxduck.store.inlining import inlined
 
 _SCORED = ("pair_cases", "judged")
-_JUDGED = ("opinions", "credits", "decisions")
+_JUDGED = ("opinions", "credits", "decisions", "case_grades")
 _BY_KEY = (*_SCORED, *_JUDGED, "cases", "coverage", "entries", "combined_entries", "caveats")
 _BY_ID = ("attributes", "typed_entries", "answers", "verdicts", "cohort_cases", "review_samples")
 
@@ -28,7 +28,7 @@ class Restricted(Engine):
 
     def __init__(self, outer: Engine, cases: CaseSet, *, is_group: bool) -> None:
         """Within another restriction it keeps the cases of both, and asks the study directly."""
-        self.is_group, self.cohort = is_group, outer.cohort
+        self.is_group, self.cohort, self.judges = is_group, outer.cohort, outer.judges
         self.whole: Engine = outer
         self.parameters: dict[str, object] = {}
         self.stand_ins: dict[str, str] = {}

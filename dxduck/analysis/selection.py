@@ -28,6 +28,7 @@ class Pair:
     has_ranks: bool
     has_scores: bool
     has_probabilities: bool
+    has_grades: bool
     is_scoped: bool
     is_lower_better: bool
     is_cohort: bool  # whether the reference is a stored cohort
@@ -36,6 +37,7 @@ class Pair:
     n_out_of_scope: int
     n_unanswered: int
     n_ambiguous: int
+    n_ungraded: int  # cases whose best grade is only a lower bound
 
 
 def as_list(names: Names) -> list[str]:

@@ -14,7 +14,7 @@ from dxduck.store.inlining import rename
 from dxduck.store.schema import MARK
 from dxduck.store.views import public_views
 
-_WITHOUT_CASES = ("sources", "diagnoses", "vocabulary", "aliases", "parents")
+_WITHOUT_CASES = ("judges", "sources", "diagnoses", "vocabulary", "aliases", "parents")
 _OF_WHOLE_STUDY = ("validation",)
 
 

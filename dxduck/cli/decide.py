@@ -103,6 +103,7 @@ def diff(
         old,
         new,
         where=options["where"],
+        judge=options["judge"],
         reference=options["reference"],
         diagnosis=options["diagnosis"],
     )

@@ -1,7 +1,7 @@
 """Commands that put a study together."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 import typer
 from typer import Argument, Option
@@ -15,6 +15,7 @@ from dxduck.options.preparing import (
     CohortOptions,
     CombineOptions,
     CutoffOptions,
+    JudgesOptions,
     LoadOptions,
     SetOptions,
     ValidateOptions,
@@ -107,9 +108,29 @@ def codes(
     vocabulary  code, and optionally label, group, cannot_miss
     aliases     alias, code; or an SSSOM file
     parents     code, parent; or KGX edges
-    verdicts    case_id, listed, verdict, and optionally reference
+    verdicts    case_id, listed, verdict, and optionally reference; with --judge also grade, note
     """
     show(study.codes(file, **options), output_format)
+
+
+@command(PREPARE)
+def judges(
+    study: Study,
+    part: Annotated[
+        Literal["judges", "agreement"] | None,
+        Option("--show", help="One of the two tables. csv and json default to judges."),
+    ] = None,
+    output_format: Format = "table",
+    **options: Unpack[JudgesOptions],
+) -> None:
+    """List, order or remove the judges, and see how far they agree."""
+    rows = study.judges(show=part or "judges", **options)
+    show(rows, output_format, blocks.judge_agreement if part == "agreement" else blocks.judges)
+    if part is None and rows.empty:
+        log.info("No judge has ruled. `dxduck judge` adds one.")
+    if part is None and output_format not in ("csv", "json") and len(rows) > 1:
+        print()
+        show(study.judges(show="agreement"), output_format, blocks.judge_agreement)
 
 
 @command(PREPARE)

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -31,6 +31,7 @@ class CaseSet:
 class Engine(ABC):
     is_group = False  # whether it sees only a subgroup of --by
     cohort: str | None = None  # under --where, a sentence that says which cases it sees
+    judges: Sequence[str] = ()  # those that --judge names
 
     @abstractmethod
     def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:

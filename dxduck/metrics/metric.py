@@ -14,12 +14,13 @@ class Level(StrEnum):
 
 
 class Need(Enum):
-    """What a pair must have: its column in dx_store.pairs, and what to say of a source without."""
+    """What a pair must have: its field in a Pair, and what to say of a source without."""
 
     LISTS = "has_lists", "holds only a judge's ranks"
     USUAL = "has_usual", "has no cut-off yet (`dxduck cutoff` sets one)"
     RANKS = "has_ranks", "has no ranks or scores"
     PROBABILITIES = "has_probabilities", "has no scores from 0 to 1"
+    GRADES = "has_grades", "has no grades (a judge's file of verdicts can give them)"
 
     def __init__(self, column: str, lack: str) -> None:
         self.column, self.lack = column, lack

@@ -262,6 +262,17 @@ PER_SOURCE = (
         forms.PooledRate("reference", only_cannot_miss=True),
         table=Table.LISTS,
     ),
+    Metric(
+        "best_grade",
+        "best grade",
+        "The mean of each case's highest grade, from 0 (nothing close) to 5 (the diagnosis).",
+        forms.CaseMean("best_grade"),
+        view="summary",
+        needs=(*_USUAL, Need.GRADES),
+        table=Table.USUAL,
+        range=(0, 5),
+        decimals=2,
+    ),
     _of_ranks(
         "mrr",
         "MRR",

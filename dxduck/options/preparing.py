@@ -88,8 +88,20 @@ class Coding(TypedDict, total=False):
     remove: Annotated[bool, Option("Remove this kind, or this file.", False)]
 
 
-class CodeOptions(Coding, FileOptions):
-    pass
+class CodeOptions(Coding, FileOptions, total=False):
+    judge: Annotated[str | None, Option("verdicts: the person who gave them.", metavar="NAME")]
+    min_grade: Annotated[
+        int | None,
+        Option("verdicts: a grade with no verdict is a match from this up; by default 4."),
+    ]
+
+
+class JudgesOptions(TypedDict, total=False):
+    order: Annotated[
+        Names,
+        Option("Let these decide first, as A,B; default restores the usual order.", metavar="NAME"),
+    ]
+    remove: Annotated[Texts, Option("Remove this judge and its rulings; repeatable.", (), "NAME")]
 
 
 class CutoffOptions(Cut, total=False):

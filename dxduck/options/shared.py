@@ -20,6 +20,7 @@ class Restricting(TypedDict, total=False):
             'Only the cases whose attributes meet this, such as "age >= 18".', metavar="CONDITION"
         ),
     ]
+    judge: Annotated[Names, Option("Score by this judge alone; repeatable.", metavar="NAME")]
 
 
 class Against(Restricting, total=False):

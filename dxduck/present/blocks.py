@@ -218,6 +218,29 @@ def sources(rows: pd.DataFrame) -> list[Block]:
     return [block(short, ["source"], [*columns, "members", "condition", "file", "sha256"])]
 
 
+def judges(rows: pd.DataFrame) -> list[Block]:
+    counts = ["n_rulings", "n_yes", "n_no", *(n for n in ("n_blank", "n_graded") if rows[n].any())]
+    columns = ["kind", "model", "added_on", *counts, "n_entries", "n_decided"]
+    return [block(rows, ["judge"], columns, "Judges, in the order in which they decide")]
+
+
+def judge_agreement(rows: pd.DataFrame) -> list[Block]:
+    columns = [
+        "n_entries",
+        "agreement",
+        "kappa",
+        "n_only_a",
+        "n_only_b",
+        "confirmed",
+        "more_lenient",
+    ]
+    note = (
+        "Confirmed is the share of the later judge's yeses, or of the rules', that the other "
+        "accepts. The rules never say no, so they have no kappa."
+    )
+    return [block(rows, ["judge_a", "judge_b"], columns, "On the entries that both ruled on", note)]
+
+
 def dictionary(rows: pd.DataFrame) -> list[Block]:
     """A table per view, whose first row describes the view itself."""
     columns = ["type", "meaning", "lineage"]

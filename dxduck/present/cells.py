@@ -18,7 +18,7 @@ SYNONYMS = {"sensitivity": "recall", "ppv": "precision"}
 _OTHER_PERCENTAGES = {
     *SYNONYMS.values(),
     *("hit_rate", "primary_hit_rate", "prevalence", "no_skill_accuracy"),
-    *("observed_share", "observed_rate", "share", "agreement"),
+    *("observed_share", "observed_rate", "share", "agreement", "confirmed"),
 }
 
 

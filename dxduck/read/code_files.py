@@ -1,8 +1,11 @@
 """Stage a vocabulary, aliases, parents or verdicts in the temporary table `staged_codes`."""
 
+from collections.abc import Sequence
+
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.database import Database
 from dxduck.options.preparing import CodeOptions
+from dxduck.read import verdict_files
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
 from dxduck.read.table import Column, Origin, Table, sql_cell
@@ -24,13 +27,30 @@ _STANDARDS = {
 }
 
 
-def stage_codes(database: Database, data: Data, kind: str, options: CodeOptions) -> Origin:
-    given = _given_columns(kind, options)
-    standard = _STANDARDS.get(kind, ())
-    wanted = {name for role in KINDS[kind] for name in usual_names(role)}
-    table = Table(database, data, options, wanted | set(map(fold, [*standard, *given.values()])))
+def stage_codes(
+    database: Database, data: Data, kind: str, options: CodeOptions, is_named: bool
+) -> Origin:
+    """`is_named` says that the file holds a named person's verdicts."""
+    roles = verdict_files.ROLES if is_named else list(KINDS[kind])
+    given = _given_columns(roles, options)
+    wanted = {name for role in roles for name in usual_names(role)}
+    headers = [*_STANDARDS.get(kind, ()), *given.values()]
+    table = Table(database, data, options, wanted | set(map(fold, headers)))
     keep_rows(table)
     table.drop_blank_rows()
+    if is_named:
+        verdict_files.stage_rulings(table, given, options["min_grade"])
+    else:
+        _stage(table, kind, given)
+    log.info("%s: %s.", table.name, table.describe_use())
+    database.run("read.finish")
+    return table.origin
+
+
+def _stage(table: Table, kind: str, given: dict[str, str]) -> None:
+    standard = _STANDARDS.get(kind, ())
+    if kind == "verdicts" and any(fold(column.header) == "grade" for column in table.columns):
+        log.warning("%s has grades, which are read only with --judge NAME.", table.name)
     if standard and not given and all(map(table.lookup, standard)):
         columns = _standard_columns(table, kind)
     else:
@@ -47,20 +67,16 @@ def stage_codes(database: Database, data: Data, kind: str, options: CodeOptions)
         if column and role in ("cannot_miss", "verdict"):
             table.check([column], "is_flag", "yes or no", "Correct it.")
     table.run(f"codes.stage_{kind}", {role: sql_cell(c) for role, c in columns.items()})
-    log.info("%s: %s.", table.name, table.describe_use())
-    database.run("read.finish")
-    return table.origin
 
 
-def _given_columns(kind: str, options: CodeOptions) -> dict[str, str]:
+def _given_columns(roles: Sequence[str], options: CodeOptions) -> dict[str, str]:
     given = {}
     for setting in options["column"]:
         role, _, header = setting.partition("=")
         role = role.replace("-", "_")
-        if role not in KINDS[kind] or not header:
+        if role not in roles or not header:
             raise DxduckError(
-                f"--column {quoted(setting)}: write ROLE=HEADER, with a role of "
-                f"{', '.join(KINDS[kind])}."
+                f"--column {quoted(setting)}: write ROLE=HEADER, with a role of {', '.join(roles)}."
             )
         given[role] = header
     return given

@@ -24,6 +24,8 @@ SYNONYMS = {
     "listed": "listed listed_text text prediction term",
     "reference": "reference reference_diagnosis truth diagnosis",
     "verdict": "verdict is_match match is_correct correct",
+    "grade": "grade bond_score",
+    "note": "note notes comment",
 }
 
 

@@ -87,7 +87,11 @@ def methods(engine: Engine, all_evidence: list[Evidence]) -> Section:
     files = engine.query("analysis.files").drop_duplicates("file_id")
     files = files.assign(file=files["file"].str.replace(r".*[/\\]", "", regex=True))
     files = files[["file", "kind", "n_rows", "sha256"]].drop_duplicates()
-    texts = [*notices.cohort_notices(engine), *map(words.methods, all_evidence)]
+    texts = [
+        *notices.cohort_notices(engine),
+        *notices.judge_notices(engine),
+        *map(words.methods, all_evidence),
+    ]
     inputs = Table(block(files, ["file"], ["kind", "n_rows", "sha256"], "Input files"))
     data = {"methods": pd.DataFrame({"methods": texts}), "files": files}
     return Section("Methods", [*map(Paragraph, texts), inputs], data)
@@ -126,6 +130,7 @@ def _sql(evidence: Evidence, *views: str) -> str:
     reference = exp.Literal.string(evidence.reference).sql("duckdb")
     queries = [statement("report.behind", view=view, reference=reference) for view in views]
     remarks = ["-- Run with the report's --where."] if evidence.engine.cohort else []
+    remarks += ["-- Run with the report's --judge."] if evidence.engine.judges else []
     if evidence.audit:
         remarks.append("-- The views follow every judge in order, and hold no audited value.")
     return "\n".join([*remarks, *queries])

@@ -80,6 +80,7 @@ def _document(engine: Engine, options: ReportOptions, name: str, audit: Audit | 
         title=options["title"] or f"Diagnostic performance: {name}",
         findings=[
             *notices.cohort_notices(engine),
+            *notices.judge_notices(engine),
             *(sentence for each in all_evidence for sentence in words.findings(each)),
         ],
         warnings=notices.validation_notices(engine),

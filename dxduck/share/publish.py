@@ -117,6 +117,7 @@ def _write_results(
         "level": inference.level,
         "cluster": cluster,
         "cohorts": " ".join(notices.cohort_notices(engine)) or None,
+        "judges": " ".join(notices.judge_notices(engine)) or None,
         "warnings": " ".join(notices.validation_notices(engine)) or None,
     }
     results = {

@@ -9,7 +9,8 @@ from dxduck.common.messages import DxduckError, counted, log, quoted, require_ch
 from dxduck.common.resources import statement
 from dxduck.db.database import Database
 from dxduck.read.table import Origin
-from dxduck.store import provenance
+from dxduck.store import judges, provenance
+from dxduck.store.refresh import spell_new_texts
 from dxduck.store.terms import term
 
 CREDITS = ("none", "ancestor", "descendant", "both")
@@ -29,11 +30,47 @@ def store_codes(
     if kind == "aliases":
         _refuse_cycles(database, kind)
     log.info("%s: %s of %s.", origin.name, counted(n_rows, "row"), kind)
+    if kind == "verdicts":
+        spell_new_texts(database)
+        _tell_reversed(origin, judges.GIVEN, database.value("codes.overridden", file_id=file_id))
 
 
-def remove_codes(database: Database, kind: str, file: str | None) -> None:
-    if not provenance.remove_files(database, kind, file):
-        raise DxduckError(f"The study has no {kind}{f' from {file}' if file else ''} to remove.")
+def store_rulings(database: Database, origin: Origin, judge: str, replace: bool) -> None:
+    """Add a person's staged file to their rulings, which only a new verdict or `replace` undoes."""
+    _refuse_contradictions(database, "rulings", origin.name)
+    judges.register(database, judge, "person")
+    if replace:
+        database.run("judges.clear", judge=judge)
+    [(n_verdicts, n_blank)] = database.run("codes.staged_rulings")
+    file_id = provenance.add_file(database, origin, "verdicts", {"judge": judge})
+    n_reversed = judges.merge_staged(database, judge, file_id)
+    n_kept = database.value("codes.settle_files", judge=judge, file=origin.name, file_id=file_id)
+    verdicts = counted(n_verdicts, "verdict")
+    log.info(
+        "%s: %s of %s, and %s.", origin.name, verdicts, quoted(judge), counted(n_blank, "blank")
+    )
+    _tell_reversed(origin, judge, n_reversed)
+    if n_kept and not origin.is_frame:
+        log.warning(
+            "%s no longer gives %s that it gave before. Those stand; --replace drops them.",
+            origin.name,
+            counted(n_kept, "verdict"),
+        )
+
+
+def _tell_reversed(origin: Origin, judge: str, n_reversed: int) -> None:
+    if n_reversed:
+        verdicts = counted(n_reversed, "stored verdict")
+        log.warning("%s overrides %s of %s.", origin.name, verdicts, quoted(judge))
+
+
+def remove_codes(database: Database, kind: str, file: str | None, judge: str | None) -> None:
+    if not provenance.remove_files(database, kind, file, judge):
+        whose = f" of {quoted(judge)}" if judge else ""
+        hint = " --judge names whose they are." if kind == "verdicts" and not judge else ""
+        raise DxduckError(
+            f"The study has no {kind}{whose}{f' from {file}' if file else ''} to remove.{hint}"
+        )
     database.run("store.touch_all")
     if kind == "parents" and not database.value("codes.has_parents"):
         database.run("codes.set_credit", credit="none", max_steps=None)
@@ -51,16 +88,18 @@ def set_credit(database: Database, credit: str | None, max_steps: int | None) ->
     database.run("store.touch_all")
 
 
-def _refuse_contradictions(database: Database, kind: str) -> None:
+def _refuse_contradictions(database: Database, kind: str, staged: str | None = None) -> None:
+    """Compare the rows of all files of a kind, or of the one that is `staged`."""
+    advice = "" if staged else f"; --replace drops the study's earlier {kind}"
     seen: dict[tuple[str, ...], tuple[str, str]] = {}
-    for file, row, case, text, other, claim in database.run(f"codes.{kind}_claims"):
+    for file, row, case, text, other, claim in database.run(f"codes.{kind}_claims", file=staged):
         key = (case, term(text), term(other))
         place = f"{file}, row {row}"
         first_place, first_claim = seen.setdefault(key, (place, claim))
         if first_claim != claim and term(first_claim) != term(claim):
             raise DxduckError(
                 f"{place} gives {quoted(text)} as {quoted(claim)}, but {first_place} as "
-                f"{quoted(first_claim)}. Keep one; --replace drops the study's earlier {kind}."
+                f"{quoted(first_claim)}. Keep one{advice}."
             )
 
 

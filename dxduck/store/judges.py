@@ -6,14 +6,14 @@ from typing import Literal
 
 import pandas as pd
 
-from dxduck.common.messages import DxduckError, listed, quoted
+from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.db.database import Database
 from dxduck.db.engine import Engine
 from dxduck.store.refresh import add_spellings
 
 Kind = Literal["person", "model", "rules"]
 GIVEN = "given"  # the person whose verdicts come with no name
-GRADES = (0, 2, 3, 4, 5)  # Bond et al., J Gen Intern Med 2012
+_USUAL_ORDER = "default"
 _COLUMNS = ["file_row", "case_id", "listed", "diagnosis", "is_match", "grade", "note"]
 
 
@@ -85,11 +85,24 @@ def add_rulings(
     find(database, name)
     if replace:
         database.run("judges.clear", judge=name)
+    stage(database, rulings)
+    return merge_staged(database, name, file_id)
+
+
+def stage(database: Database, rulings: pd.DataFrame) -> None:
     rows = rulings.reindex(columns=_COLUMNS).astype({"is_match": "boolean", "grade": "Int64"})
     with database.given(rows):
         database.run("judges.stage")
+
+
+def merge_staged(
+    database: Database, name: str, file_id: int | None, *, overrides: bool = True
+) -> int:
+    """Move the table staged_rulings to the store. Unless it `overrides`, stored verdicts stand."""
     add_spellings(database, [text for (text,) in database.run("judges.unspelled")])
-    n_reversed: int = database.value("judges.merge", judge=name, file_id=file_id)
+    n_reversed: int = database.value(
+        "judges.merge", judge=name, file_id=file_id, overrides=overrides
+    )
     database.run("judges.touch")
     return n_reversed
 
@@ -104,10 +117,14 @@ def keep_only(database: Database, names: Sequence[str]) -> None:
 def remove(database: Database, name: str) -> None:
     find(database, name)
     keep_only(database, [other for other in all_judges(database) if other != name])
+    log.info("Removed the judge %s.", quoted(name))
 
 
-def set_order(database: Database, names: Sequence[str]) -> None:
-    """Put these judges first. The others follow as people, models and rules."""
+def set_order(database: Database, order: Sequence[str]) -> None:
+    """Put these judges first; an item may name several. People, models and rules follow."""
+    names = [name.strip() for item in order for name in item.split(",")]
+    if names == [_USUAL_ORDER] and _USUAL_ORDER not in all_judges(database):
+        names = []
     for name in names:
         find(database, name)
     if len(set(names)) < len(names):

@@ -35,7 +35,7 @@ def add_or_replace(
     elif earlier := [
         row.file_id
         for row in database.records("store.files", kind=kind, file=origin.name)
-        if json.loads(row.options)["columns"] == list(columns)
+        if json.loads(row.options) == {"columns": list(columns)}
         and (row.sha256 == origin.sha256 or not origin.is_frame)
     ]:
         log.info("%s replaces what was read from it before.", origin.name)
@@ -43,10 +43,19 @@ def add_or_replace(
     return add_file(database, origin, kind, {"columns": columns})
 
 
-def remove_files(database: Database, kind: str, file: str | None = None) -> int:
-    """Remove one file of cases or codes with its rows, or all of a kind; return how many."""
-    file_ids = [row.file_id for row in database.records("store.files", kind=kind, file=file)]
-    _delete(database, kind, file_ids)
+def remove_files(
+    database: Database, kind: str, file: str | None = None, judge: str | None = None
+) -> int:
+    """Remove one file of cases or codes with its rows, or all of a kind; return how many.
+
+    A named judge's files go only where that judge is named.
+    """
+    file_ids = [
+        row.file_id
+        for row in database.records("store.files", kind=kind, file=file)
+        if json.loads(row.options).get("judge") == judge
+    ]
+    _delete(database, "rulings" if judge else kind, file_ids)
     return len(file_ids)
 
 

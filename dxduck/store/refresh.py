@@ -20,7 +20,15 @@ _COHORT_STEPS = ["cohort_judged", "cohort_caveats"]
 def steps(greatest_depth: int) -> list[Step]:
     """Return the steps that follow the spellings, each with the stage it runs at."""
     per_source = ["assessed", "source_states", "coverage", "combined_entries", "entries"]
-    per_pair = ["diagnoses", "pair_cases", "judged", "caveats", *_COHORT_STEPS, "pairs"]
+    per_pair = [
+        "diagnoses",
+        "pair_cases",
+        "judged",
+        "caveats",
+        *_COHORT_STEPS,
+        "case_grades",
+        "pairs",
+    ]
     return [
         ("codings", 0),
         ("relatives", 0),
@@ -45,7 +53,7 @@ def refresh(database: Database) -> None:
     database.run("judges.follow_given")
 
     database.execute(step_sql("source_spellings"))
-    add_spellings(database, [spelling for (spelling,) in database.run("refresh.new_spellings")])
+    spell_new_texts(database)
     database.run("refresh.drop_unused_spellings")
     for name, stage in tracked(steps(database.value("refresh.greatest_depth")), "Matching"):
         if name in _COHORT_STEPS and not has_cohorts:
@@ -79,6 +87,10 @@ def _follow_cohorts(database: Database) -> bool:
             condition.statement("cohorts.follow"), id=source_id, **condition.parameters
         )
     return bool(cohorts)
+
+
+def spell_new_texts(database: Database) -> None:
+    add_spellings(database, [spelling for (spelling,) in database.run("refresh.new_spellings")])
 
 
 def add_spellings(database: Database, new: list[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, listed, log, quoted, require_choice
+from dxduck.common.messages import DxduckError, counted, listed, log, quoted, require_choice
 from dxduck.db.database import Database
 from dxduck.db.engine import Engine
 from dxduck.store.refresh import drop_unnamed_cases
@@ -202,6 +202,9 @@ def remove(database: Database, name: str) -> None:
     if users := [user for (user,) in database.run("sources.users", id=source.source_id)]:
         part = "the reference" if find(database, users[0]).is_cohort else "a member"
         raise DxduckError(f"{quoted(name)} is {part} of {listed(users)}. Remove that first.")
+    if not source.depth and (n := database.value("judges.drop_unfitting", id=source.source_id)):
+        log.warning("%s on texts that no source has now went with it.", counted(n, "verdict"))
+        database.run("judges.touch")
     database.run("sources.clear", id=source.source_id)
     database.run("sources.drop", id=source.source_id)
     drop_orphans(database)

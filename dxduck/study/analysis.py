@@ -84,13 +84,21 @@ class Analysis(ABC):
             else:
                 yield engine
 
-    def scored(self, options: Restricting) -> AbstractContextManager[Engine]:
+    @contextmanager
+    def scored(self, options: Restricting) -> Iterator[Engine]:
         """Open the study as a command's options ask. An auditor is not among its judges."""
-        judges = None
+        chosen = as_list(options["judge"])
+        judges = chosen or None
         if (auditor := cast(Auditing, options).get("audit")) is not None:
+            if auditor in chosen:
+                raise DxduckError("--audit corrects other judges, so --judge cannot name the same.")
             with self.reading() as engine:
-                judges = [name for name in all_judges(engine) if name != auditor]
-        return self.restricted(options["where"], judges)
+                judges = chosen or [name for name in all_judges(engine) if name != auditor]
+        with self.restricted(options["where"], judges) as engine:
+            engine.judges = chosen
+            for notice in notices.judge_notices(engine):
+                log.warning("%s", notice)
+            yield engine
 
     @contextmanager
     def auditing(self, options: Auditing) -> Iterator["Audit | None"]:
@@ -115,7 +123,7 @@ class Analysis(ABC):
     @checked
     def sql(self, query: str, **options: Unpack[Restricting]) -> pd.DataFrame:
         """Run one read-only query, written in DuckDB's dialect."""
-        with self.restricted(options["where"]) as engine:
+        with self.scored(options) as engine:
             return engine.ask(query)
 
     @checked
@@ -179,7 +187,7 @@ class Analysis(ABC):
         from dxduck.stats import Inference, columns
 
         inference = picked(Inference, options)
-        with self.restricted(options["where"]) as engine:
+        with self.scored(options) as engine:
             notices.announce(engine, [])
             rows = engine.ask(query)
         result = columns.run_test(rows, options["method"], inference, options["cluster"])
@@ -197,7 +205,7 @@ class Analysis(ABC):
     @checked
     def agreement(self, a: str, b: str, **options: Unpack[Restricting]) -> pd.DataFrame:
         """Return Cohen's kappa for each diagnosis, between any two sources."""
-        with self.restricted(options["where"]) as engine:
+        with self.scored(options) as engine:
             for name in (a, b):
                 if not find(engine, name).has_usual:
                     raise DxduckError(f"{quoted(name)} has no usual output. See `dxduck cutoff`.")
@@ -218,7 +226,7 @@ class Analysis(ABC):
             rows = threshold.choose(engine, pair, goal, inference, options)
         if options["apply"]:
             self._apply(source, *threshold.cutoff_of(rows))
-            with self.restricted(options["where"]) as engine:
+            with self.scored(options) as engine:
                 threshold.warn_if_missed(select(engine, source, pair.reference), rows)
         return rows
 

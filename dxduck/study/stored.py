@@ -25,11 +25,12 @@ from dxduck.options.preparing import (
     CohortOptions,
     CombineOptions,
     CutoffOptions,
+    JudgesOptions,
     LoadOptions,
     SetOptions,
     ValidateOptions,
 )
-from dxduck.store import sources
+from dxduck.store import judges, sources
 from dxduck.store.file import StudyFile
 from dxduck.study.analysis import Analysis
 
@@ -102,6 +103,11 @@ class Study(Analysis):
 
         kind, remove = options["kind"] or "", options["remove"]
         sets_credit = options["credit"] is not None or options["max_steps"] is not None
+        judge = None if options["judge"] == judges.GIVEN else options["judge"]
+        if options["judge"] is not None and kind != "verdicts":
+            raise DxduckError("--judge belongs to --kind verdicts.")
+        if options["min_grade"] is not None and (judge is None or file is None):
+            raise DxduckError("--min-grade is applied as a file is read with --judge NAME.")
         if file is None and not remove and not sets_credit:
             if kind:
                 raise DxduckError(f"Name the file of {kind}, or give --remove.")
@@ -111,17 +117,36 @@ class Study(Analysis):
             require_choice("--kind", kind, KINDS)
         added = None if remove else file
         with self._file.locked(create=added is not None) as database:
-            origin = None if added is None else stage_codes(database, added, kind, options)
+            origin = (
+                None
+                if added is None
+                else stage_codes(database, added, kind, options, judge is not None)
+            )
             with self._file.change(database):
-                if origin:
+                if origin and judge is not None:
+                    codes.store_rulings(database, origin, judge, options["replace"])
+                elif origin:
                     codes.store_codes(database, origin, kind, options["column"], options["replace"])
                 elif remove:
-                    codes.remove_codes(database, kind, None if file is None else str(file))
+                    codes.remove_codes(database, kind, None if file is None else str(file), judge)
                 if sets_credit:
                     codes.set_credit(database, options["credit"], options["max_steps"])
             if origin and kind == "parents" and database.value("codes.credit") == "none":
                 log.warning("The hierarchy earns nothing until --credit is set.")
             return inventory.coding(database)
+
+    @checked
+    def judges(self, *, show: str = "judges", **options: Unpack[JudgesOptions]) -> pd.DataFrame:
+        """Order or remove judges. Return them in order, or with show="agreement" each two."""
+        require_choice("--show", show, ("judges", "agreement"))
+        if options["remove"] or options["order"] is not None:
+            with self._file.changing() as database:
+                for name in options["remove"]:
+                    judges.remove(database, name)
+                if options["order"] is not None:
+                    judges.set_order(database, options["order"])
+        with self.restricted() as engine:
+            return engine.query("judges.listing" if show == "judges" else "judges.agreement")
 
     @checked
     def cutoff(self, source: str, **options: Unpack[CutoffOptions]) -> pd.DataFrame:
@@ -215,7 +240,7 @@ class Study(Analysis):
         """Write a snapshot for BI tools, and return its tables with their sizes."""
         from dxduck.share.publish import publish
 
-        with self.restricted(options["where"]) as engine:
+        with self.scored(options) as engine:
             return publish(engine, Path(output), options)
 
     @checked

@@ -152,6 +152,14 @@ create or replace table dx_store.judged (
     matched_by text
 );
 
+-- Empty unless a judge has given a grade. is_bound: an entry with no grade might have beaten it.
+create or replace table dx_store.case_grades (
+    pair_id integer not null,
+    case_key integer not null,
+    best_grade integer not null,
+    is_bound boolean not null
+);
+
 create or replace table dx_store.pairs (
     pair_id integer not null,
     source_id integer not null,

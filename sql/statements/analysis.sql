@@ -1,8 +1,18 @@
 -- What a study holds. Like the views, these run on every engine.
 
 -- name: pairs
-select pairs.*, sources.is_lower_better, truth.layout = 'cohort' as is_cohort
+select
+    pairs.*,
+    sources.is_lower_better,
+    truth.layout = 'cohort' as is_cohort,
+    grades.pair_id is not null as has_grades,
+    coalesce(grades.n_ungraded, 0) as n_ungraded
 from dx_store.pairs as pairs
+left join (
+    select pair_id, count(case when is_bound then 1 end) as n_ungraded
+    from dx_store.case_grades
+    group by pair_id
+) as grades on pairs.pair_id = grades.pair_id
 inner join dx_store.sources as sources on pairs.source_id = sources.source_id
 inner join dx_store.sources as truth on pairs.reference_id = truth.source_id
 order by pairs.reference, pairs.source;

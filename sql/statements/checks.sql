@@ -319,21 +319,31 @@ where counts.n_reference > 0 and pairs.has_lists
 order by counts.n_reference desc, value, pairs.source;
 
 -- name: verdicts
-with listed as (
+-- The rows of users' files. A verdict with no case is looked for in every case.
+with verdicts as (
+    select rulings.*, listed_as.term_id, judged_as.diagnosis_id
+    from dx_store.all_rulings as rulings
+    inner join dx_store.codings as listed_as on rulings.listed = listed_as.spelling
+    left join dx_store.codings as judged_as on rulings.diagnosis = judged_as.spelling
+    where is_match is not null and (case_id is not null or file_id is not null)
+),
+
+listed as (
     select typed.case_id, codings.term_id, min(typed.diagnosis) as entry
     from dx_store.typed_entries as typed
-    semi join dx_store.verdicts using (case_id)
     inner join dx_store.codings as codings on typed.diagnosis = codings.spelling
+    semi join verdicts using (term_id)
     semi join dx_store.pairs using (source_id)
-    group by all
+    group by grouping sets ((typed.case_id, codings.term_id), (codings.term_id))
 ),
 
 truth as (
-    select distinct cases.case_id, entries.diagnosis_id
+    select cases.case_id, entries.diagnosis_id
     from dx_store.entries as entries
     inner join dx_store.cases as cases using (case_key)
-    semi join dx_store.verdicts using (case_id)
+    semi join verdicts using (diagnosis_id)
     where entries.list_id in (select reference_id from dx_store.pairs)
+    group by grouping sets ((cases.case_id, entries.diagnosis_id), (entries.diagnosis_id))
 )
 
 select
@@ -341,14 +351,16 @@ select
     verdicts.file_row,
     verdicts.listed as value,
     verdicts.case_id,
-    if(verdicts.diagnosis is null or truth.case_id is not null, listed.entry, null) as ruled_entry,
+    if(verdicts.diagnosis is null or truth.diagnosis_id is not null, listed.entry, null)
+        as ruled_entry,
     cast(ruled_entry is not null as integer) as n_uses
-from dx_store.verdicts as verdicts
+from verdicts
 left join dx_store.files as files using (file_id)
-inner join dx_store.codings as listed_as on verdicts.listed = listed_as.spelling
-left join dx_store.codings as judged_as on verdicts.diagnosis = judged_as.spelling
-left join listed on verdicts.case_id = listed.case_id and listed_as.term_id = listed.term_id
-left join truth on verdicts.case_id = truth.case_id and judged_as.diagnosis_id = truth.diagnosis_id
+left join listed
+    on verdicts.case_id is not distinct from listed.case_id and verdicts.term_id = listed.term_id
+left join truth
+    on verdicts.case_id is not distinct from truth.case_id
+    and verdicts.diagnosis_id = truth.diagnosis_id
 order by verdicts.file_id, verdicts.file_row;
 
 -- name: located_entries

@@ -32,6 +32,18 @@ select file_row, trimmed({case}), {listed}, {reference}, to_flag({verdict})
 from cells
 where {verdict} is not null;
 
+-- name: stage_rulings
+create or replace temporary table staged_rulings as
+select
+    file_row,
+    trimmed(unguarded({case})) as case_id,
+    unguarded({listed}) as listed,
+    unguarded({reference}) as diagnosis,
+    coalesce(to_flag({verdict}), to_whole({grade}) >= $min_grade) as is_match,
+    to_whole({grade}) as grade,
+    trimmed(unguarded({note})) as note
+from cells;
+
 -- name: store
 insert into dx_store.{kind} select $file_id, * from staged_codes;
 
@@ -52,6 +64,38 @@ select file, file_row, case_id, listed, coalesce(diagnosis, ''), if(is_match, 'r
 from dx_store.verdicts
 inner join dx_store.files using (file_id)
 order by file_id, file_row;
+
+-- name: rulings_claims
+select
+    $file, file_row, coalesce(case_id, ''), listed, coalesce(diagnosis, ''),
+    concat_ws(', grade ', if(is_match, 'right', 'wrong'), grade)
+from staged_rulings
+where is_match is not null
+order by file_row;
+
+-- name: staged_rulings
+select count(is_match), count(*) - count(is_match) from staged_rulings;
+
+-- name: settle_files
+-- A judge's file goes with the last of its rulings. Returns what stays of this file's namesakes.
+delete from dx_store.files
+where kind = 'verdicts'
+    and (options ->> 'judge') = $judge
+    and not exists (from dx_store.rulings as rulings where rulings.file_id = files.file_id);
+select count(is_match)
+from dx_store.rulings
+inner join dx_store.files using (file_id)
+where judge = $judge and file = $file and file_id <> $file_id;
+
+-- name: overridden
+-- Verdicts loaded with a list that this file reverses.
+select count(distinct (typed.source_id, typed.case_id, listed_as.term_id))
+from dx_store.typed_entries as typed
+inner join dx_store.spellings as listed_as on typed.diagnosis = listed_as.spelling
+inner join dx_store.verdicts as verdicts on typed.case_id = verdicts.case_id
+inner join dx_store.spellings as ruled_as
+    on verdicts.listed = ruled_as.spelling and listed_as.term_id = ruled_as.term_id
+where verdicts.file_id = $file_id and typed.verdict <> verdicts.is_match;
 
 -- name: aliases_links
 select file, file_row, alias, code from dx_store.aliases inner join dx_store.files using (file_id);

@@ -56,7 +56,8 @@ with keyed as (
 select id, is_new, is_match <> first_value(is_match) over newest_first as is_changed
 from keyed
 window newest_first as (
-    partition by case_id, term_id, reference_id order by is_match is null, is_new desc, id desc
+    partition by case_id, term_id, reference_id
+    order by is_match is null, is_new <> $overrides, id desc
 )
 qualify row_number() over newest_first > 1;
 delete from dx_store.rulings where rowid in (select id from superseded where not is_new);
@@ -93,3 +94,27 @@ where kind = 'verdicts' and list_contains($judges, coalesce(options ->> 'judge',
 
 -- name: set_order
 update dx_store.judges set place = list_position(cast($judges as text[]), judge);
+
+-- name: drop_unfitting
+-- Rulings on texts that only this source, or none, still has. Returns how many went.
+with others as (
+    select codings.term_id, codings.diagnosis_id
+    from dx_store.source_spellings as spelled
+    inner join dx_store.codings as codings using (spelling)
+    where spelled.source_id <> $id
+)
+delete from dx_store.rulings
+where case_id is null and file_id is null and (
+    listed not in (select spelling from dx_store.codings semi join others using (term_id))
+    or diagnosis not in (select spelling from dx_store.codings semi join others using (diagnosis_id))
+);
+
+-- name: listing
+select * from metrics_v1.judges order by place;
+
+-- name: agreement
+select agreement.*
+from metrics_v1.judge_agreement as agreement
+inner join dx_store.ordered_judges as a on agreement.judge_a = a.judge
+inner join dx_store.ordered_judges as b on agreement.judge_b = b.judge
+order by a.place, b.place;

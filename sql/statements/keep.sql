@@ -30,3 +30,27 @@ insert into dx_store.{table} from dx_rebuilt.dx_store.{table};
 -- name: finish
 detach dx_rebuilt;
 checkpoint;
+
+-- name: judges
+select judge, judged_at from dx_store.judges;
+
+-- name: verdict_files
+select file_id, file, sha256, n_rows, n_filtered, options ->> 'judge' as judge
+from dx_store.files
+where kind = 'verdicts'
+order by file_id;
+
+-- name: rulings
+select * from dx_store.rulings where judge = $judge and file_id is not distinct from $file_id;
+
+-- name: review_samples
+select * from dx_store.review_samples;
+
+-- name: add_review_samples
+insert into dx_store.review_samples from given;
+
+-- name: restore_dates
+update dx_store.judges
+set judged_at = given.judged_at
+from given
+where judges.judge = given.judge;

@@ -91,6 +91,11 @@ create or replace temporary macro is_plain_number(cell) as
     cell is null or plain_number(cell) is not null;
 create or replace temporary macro is_number(cell) as cell is null or to_number(cell) is not null;
 create or replace temporary macro is_flag(cell) as cell is null or to_flag(cell) is not null;
+create or replace temporary macro is_grade(cell) as
+    cell is null or to_whole(cell) in (0, 2, 3, 4, 5);
+-- Takes off the apostrophe with which dxduck's CSV files keep a cell from being a formula.
+create or replace temporary macro unguarded(cell) as
+    regexp_replace(cell, '^''(\s*[-=+@]|[\t\r])', '\1');
 create or replace temporary macro is_rank(cell) as
     cell is null or to_whole(cell) between 1 and 1000000;
 -- A judge may write a position as P3 or #3, and a model may put quotes around it.

@@ -35,6 +35,7 @@ delete from dx_store.pair_cases where pair_id in (select id from stale);
 delete from dx_store.judged where pair_id in (select id from stale);
 delete from dx_store.opinions where pair_id in (select id from stale);
 delete from dx_store.decisions where pair_id in (select id from stale);
+delete from dx_store.case_grades where pair_id in (select id from stale);
 delete from dx_store.credits where list_id in (select id from stale);
 delete from dx_store.entries where list_id in (select id from stale);
 delete from dx_store.combined_entries where source_id in (select source_id from dx_store.pending);

@@ -78,7 +78,8 @@ group by all
 order by source, n_missed desc, diagnosis;
 
 -- name: verdicts
-select exists (from dx_store.verdicts) or bool_or(has_verdicts) as has_verdicts
+select exists (from dx_store.all_rulings where is_match is not null) or bool_or(has_verdicts)
+    as has_verdicts
 from dx_store.source_states;
 
 -- name: brier

@@ -51,7 +51,8 @@ create or replace temporary table comparisons (
 
 -- name: create_snapshot
 create or replace temporary table snapshot (
-    dxduck_version text, seed bigint, level double, cluster text, warnings text, cohorts text
+    dxduck_version text, seed bigint, level double, cluster text, warnings text, cohorts text,
+    judges text
 );
 
 -- name: greatest_depth

@@ -14,7 +14,7 @@ from dxduck.stats.entries import Entries
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.proportions import around, mean_interval
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import SHARE, THIN, Support, with_unseen
+from dxduck.stats.support import THIN, Support, with_unseen
 
 F = TypeVar("F", bound=forms.PerCase | forms.SquaredError)
 
@@ -52,8 +52,9 @@ class CaseMean(Mean[forms.PerCase]):
         return Support.of("case", ~np.isnan(self.values), self.units)
 
     def interval(self, inference: Inference) -> Interval:
-        if self.metric.range == SHARE:
-            return mean_interval(self.values, self.units, inference)
+        if np.isfinite(most := self.metric.range[1]):
+            low, high = mean_interval(self.values / most, self.units, inference)
+            return low * most, high * most
         mean, support, limits = self._jackknife, self.support, self.metric.range
         if not mean.df >= 1:
             return NO_INTERVAL

@@ -1,4 +1,4 @@
--- Fraser's per-case measures, the reciprocal rank, and the NDCG of the whole list.
+-- Fraser's per-case measures, the reciprocal rank, the NDCG of the whole list and the best grade.
 -- Grain: one row per pair and case.
 create view dx_store.case_scores as
 with known as (
@@ -15,10 +15,13 @@ with known as (
         counts.n_primary > 0 as has_primary,
         counts.first_match_rank,
         counts.primary_match_rank,
-        coalesce(counts.gain, 0) / ideals.ideal as ndcg
+        coalesce(counts.gain, 0) / ideals.ideal as ndcg,
+        grades.best_grade
     from dx_store.case_counts as counts
     inner join dx_store.pairs as pairs on counts.pair_id = pairs.pair_id
     left join dx_store.ideal_gains as ideals on counts.n_reference = ideals.n
+    left join dx_store.case_grades as grades
+        on counts.pair_id = grades.pair_id and counts.case_key = grades.case_key
 )
 
 select
@@ -42,7 +45,8 @@ select
     case
         when has_ranks and has_reference then coalesce(cast(1 as double) / first_match_rank, 0)
     end as reciprocal_rank,
-    case when has_ranks then ndcg end as ndcg
+    case when has_ranks then ndcg end as ndcg,
+    best_grade as best_grade
 from known;
 
 comment on view dx_store.case_scores is 'Private: the measures of each pair and case.';

@@ -14,7 +14,8 @@ select
     scores.reciprocal_rank as reciprocal_rank,
     scores.relevance_with_empty as relevance_with_empty,
     scores.primary_match_rank as primary_match_rank,
-    scores.ndcg as ndcg
+    scores.ndcg as ndcg,
+    scores.best_grade as best_grade
 from dx_store.case_scores as scores
 inner join dx_store.cases as cases on scores.case_key = cases.case_key;
 
@@ -36,3 +37,5 @@ comment on column metrics_v1.case_metrics.primary_match_rank is
     'Rank in the whole list of the best-ranked, or only, reference diagnosis.';
 comment on column metrics_v1.case_metrics.ndcg is
     'Normalised discounted cumulative gain of the whole list; null where reciprocal_rank is.';
+comment on column metrics_v1.case_metrics.best_grade is
+    'Highest grade in the usual output, an ungraded entry taking the lowest that fits it; null if the reference is empty or no judge gave grades.';

@@ -36,7 +36,8 @@ select
     coalesce(pooled.n_diagnoses_present, 0) as n_diagnoses_present,
     coalesce(pooled.n_diagnoses_listed, 0) as n_diagnoses_listed,
     pairs.n_out_of_scope as n_out_of_scope,
-    cases.ndcg as ndcg
+    cases.ndcg as ndcg,
+    cases.best_grade as best_grade
 from dx_store.pairs as pairs
 left join dx_store.case_means as cases
     on pairs.source = cases.source and pairs.reference = cases.reference and cases.slice = 'all'
@@ -77,3 +78,5 @@ comment on column metrics_v1.summary.n_out_of_scope is
     'Entries of either side left out because the other does not assess their diagnosis.';
 comment on column metrics_v1.summary.ndcg is
     'Mean normalised discounted cumulative gain of the whole lists, with binary gain.';
+comment on column metrics_v1.summary.best_grade is
+    'Mean of the cases'' best grades, from 0 to 5; null unless a judge gave grades.';
