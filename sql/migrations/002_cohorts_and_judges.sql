@@ -40,3 +40,12 @@ create table dx_store.rulings (
 
 -- The cases that were drawn at random for a person to judge.
 create table dx_store.review_samples (judge text not null, draw integer not null, case_id text not null);
+
+-- A panel is a source that is the mean of its members, each a source named PANEL/MEMBER.
+-- kind is 'reader' (the same people may read under several panels) or 'run'.
+create table dx_store.panel_members (
+    source_id integer not null,
+    panel text not null,
+    member text not null,
+    kind text not null
+);

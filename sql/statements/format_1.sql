@@ -53,3 +53,8 @@ select * from dx_store.pending_opinions;
 
 -- name: decisions
 select * from dx_store.pending_decisions;
+
+-- name: panel_members
+select source_id, source as panel, source as member, source as kind
+from dx_store.sources
+where false;
