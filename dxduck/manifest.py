@@ -17,6 +17,7 @@ from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.common.output import replacing
 from dxduck.common.resources import DATA
 from dxduck.db.database import Database
+from dxduck.judging.journal import Journals
 from dxduck.options.declaration import FilePath
 from dxduck.report.workbook import refuse_other_workbook
 from dxduck.store.file import StudyFile
@@ -25,7 +26,7 @@ from dxduck.store.sources import all_sources
 from dxduck.study import Study
 
 # In the order they run: coding comes before the settings that name a code.
-_STEPS = ("load", "cases", "codes", "set", "cutoff", "combine", "cohort", "judges")
+_STEPS = ("load", "cases", "codes", "set", "cutoff", "combine", "cohort", "judge", "judges")
 _BEFORE_JUDGING = ("load", "cases", "codes")
 _KEYS = {"study", "validate", "report", *_STEPS}
 
@@ -55,8 +56,9 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
             reading = StudyFile(target).reading(suggests_upgrade=False)
             old = stack.enter_context(reading) if target.exists() else None
             study = Study(draft.absolute(), memory_limit=memory_limit)
+            study.journals = Journals(target, is_draft=True)  # a failed build loses no verdict
             with chdir(path.parent):  # files are recorded as the manifest names them
-                validation = _run_steps(path, plan, study, old, memory_limit)
+                validation = _run_steps(path, plan, study, old, memory_limit, force)
             if has_errors(validation) and not force:
                 raise _InvalidError(validation)
             study.report(draft_page, **report)
@@ -71,6 +73,7 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
     except _InvalidError as invalid:
         log.warning("Validation failed, so nothing is replaced. --force builds all the same.")
         return Built(invalid.args[0])
+    study.journals.remove_stored()
     log.info("Built %s and %s.", target, page)
     return Built(validation, Study(target, memory_limit=memory_limit), page)
 
@@ -118,7 +121,12 @@ def _tables(path: Path, plan: dict[str, Any], key: str) -> list[dict[str, Any]]:
 
 
 def _run_steps(
-    path: Path, plan: dict[str, Any], study: Study, old: Database | None, memory_limit: str | None
+    path: Path,
+    plan: dict[str, Any],
+    study: Study,
+    old: Database | None,
+    memory_limit: str | None,
+    force: bool,
 ) -> pd.DataFrame:
     steps = [
         (step, number, table)
@@ -128,7 +136,9 @@ def _run_steps(
     # A combined source's own settings have to wait until it exists.
     combined = [table.get("name") for step, _, table in steps if step == "combine"]
     steps.sort(key=lambda each: each[0] in ("set", "cutoff") and each[2].get("source") in combined)
-    steps.sort(key=lambda each: each[0] == "cohort")  # a role may be set last of all
+    steps.sort(
+        key=lambda each: each[0] in ("cohort", "judge", "judges")
+    )  # a role may be set last of all
     steps.append(("validate", 1, next(iter(_tables(path, plan, "validate")), {})))
     first_judging = next(each for each in steps if each[0] not in _BEFORE_JUDGING)
     for each in steps:
@@ -137,9 +147,21 @@ def _run_steps(
             keep_judges(old, StudyFile(study.path, memory_limit))
         try:
             result = _call(getattr(study, step), table)
+            if step == "judge":
+                _require_verdicts(result, force)
         except DxduckError as error:
             raise DxduckError(f"{path}, {step} {number}: {error}") from None
     return result
+
+
+def _require_verdicts(outcome: pd.DataFrame, force: bool) -> None:
+    if "n_unanswered" not in outcome:
+        raise DxduckError("nothing is built after a dry run.")
+    if outcome["n_unanswered"].any() and not force:
+        raise DxduckError(
+            "pairs with no verdict would count as misses, so nothing is replaced. Build again to "
+            "ask for them; --force builds all the same."
+        )
 
 
 def _call(method: Callable[..., pd.DataFrame], table: dict[str, Any]) -> pd.DataFrame:

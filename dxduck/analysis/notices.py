@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dxduck.analysis.selection import Pair, scope
+from dxduck.analysis.unjudged import unjudged_notices
 from dxduck.common.messages import counted, listed, log, quoted
 from dxduck.db.engine import Engine
 
@@ -30,7 +31,7 @@ def validation_notices(engine: Engine) -> list[str]:
         notices.append("The study's coding is unchecked. Run `dxduck validate`.")
     elif not state.is_current:
         notices.append("The last validation is out of date. Run `dxduck validate` again.")
-    return notices
+    return notices + unjudged_notices(engine)
 
 
 def cohort_notices(engine: Engine) -> list[str]:

@@ -16,9 +16,11 @@ from dxduck.analysis.selection import as_list
 from dxduck.common.messages import DxduckError, log, quoted, require_choice
 from dxduck.common.output import replacing
 from dxduck.db.database import Database
-from dxduck.options.checking import checked
+from dxduck.judging.journal import Journals
+from dxduck.options.checking import changed, checked
 from dxduck.options.declaration import FilePath
 from dxduck.options.delivering import ExportOptions, PublishOptions, ReportOptions
+from dxduck.options.judging import JudgeOptions, ModelOptions, ReviewOptions
 from dxduck.options.preparing import (
     AttributeOptions,
     CodeOptions,
@@ -46,6 +48,7 @@ class Study(Analysis):
     def __init__(self, path: FilePath, *, memory_limit: str | None = None) -> None:
         self.path = Path(path)
         self._whole = StudyFile(self.path, memory_limit)
+        self.journals = Journals(self.path)
 
     def __repr__(self) -> str:
         wheres = "".join(f".where({condition!r})" for condition in self._conditions)
@@ -186,6 +189,30 @@ class Study(Analysis):
         with self._file.changing() as database:
             add_cohort(database, name, condition, **options)
         return self.sources()
+
+    @checked
+    def judge(self, **options: Unpack[JudgeOptions]) -> pd.DataFrame:
+        """Let the rules or a model judge the free text, and return a row of counts.
+
+        `n_unanswered` counts the pairs left with no verdict. A dry run returns one `request`.
+        """
+        from dxduck.judging.by_model import judge_by_model
+        from dxduck.judging.by_rules import judge_by_rules
+
+        if options["rules"] == (options["server"] is not None):
+            raise DxduckError("Give --rules, or else --server and --model.")
+        if not options["rules"]:
+            return judge_by_model(self._file, self.journals, options)
+        for name in changed(ModelOptions, options):
+            raise DxduckError(f"--{name.replace('_', '-')} is for a model, so --rules takes none.")
+        return judge_by_rules(self._file)
+
+    @checked
+    def review(self, output: FilePath, **options: Unpack[ReviewOptions]) -> pd.DataFrame:
+        """Write a blinded verdicts file for a person to fill in, and return its rows."""
+        from dxduck.judging.review import write_review
+
+        return write_review(self._file, Path(output), options)
 
     def upgrade(self) -> bool:
         """Bring another version's file up to date, and return whether it needed that."""

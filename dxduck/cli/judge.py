@@ -1,0 +1,37 @@
+"""Commands that get verdicts on free text."""
+
+from pathlib import Path
+from typing import Annotated, Unpack
+
+import typer
+
+from dxduck.cli.shell import CHECK_FAILED, command
+from dxduck.options.judging import JudgeOptions, ReviewOptions
+from dxduck.study import Study
+
+JUDGE = "Judge free text"
+
+
+@command(JUDGE)
+def judge(study: Study, **options: Unpack[JudgeOptions]) -> None:
+    """Let rules or a model say which listed texts are the reference diagnosis.
+
+    A server gets pairs of diagnosis texts and nothing else, with the key in DXDUCK_API_KEY.
+    A stopped run resumes. Exits 1 if a pair is left with no verdict.
+    """
+    outcome = study.judge(**options).iloc[0]
+    if options["dry_run"]:
+        if outcome["n_requests"]:
+            print(outcome["request"])
+    elif outcome["n_unanswered"]:
+        raise typer.Exit(CHECK_FAILED)
+
+
+@command(JUDGE)
+def review(
+    study: Study,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new .csv or .xlsx file.")],
+    **options: Unpack[ReviewOptions],
+) -> None:
+    """Write a blinded file for a person to judge: by default, all that they have not yet."""
+    study.review(output, **options)

@@ -1,0 +1,36 @@
+"""The options of the commands that get verdicts from rules, a model or a person."""
+
+from typing import Annotated, TypedDict
+
+from dxduck.options.declaration import REQUIRED, FilePath, Option
+from dxduck.options.shared import SEED
+
+
+class ModelOptions(TypedDict, total=False):
+    server: Annotated[
+        str | None,
+        Option("An OpenAI-compatible server, such as http://localhost:8080/v1.", metavar="URL"),
+    ]
+    model: Annotated[str | None, Option("The model, as the server names it.")]
+    name: Annotated[str | None, Option("The judge's name; by default the model's.")]
+    prompt: Annotated[FilePath | None, Option("Your own instructions.", metavar="FILE")]
+    replace: Annotated[bool, Option("Drop its verdicts from another model or prompt.", False)]
+    concurrency: Annotated[int, Option("How many requests at a time.", 4)]
+    timeout: Annotated[float, Option("Seconds to wait for one reply.", 60.0)]
+    dry_run: Annotated[bool, Option("Show the count and one request; send nothing.", False)]
+
+
+class RulesOptions(TypedDict, total=False):
+    rules: Annotated[bool, Option("Join names that differ only in form, offline.", False)]
+
+
+class JudgeOptions(RulesOptions, ModelOptions):
+    pass
+
+
+class ReviewOptions(TypedDict, total=False):
+    judge: Annotated[str, Option("The person who will fill it in.", REQUIRED, "NAME")]
+    sample: Annotated[int | None, Option("Draw this many cases at random, for --audit.")]
+    seed: Annotated[int, Option("The same seed gives the same cases and order.", SEED)]
+    doubtful: Annotated[bool, Option("Near spellings, and pairs on which judges differ.", False)]
+    limit: Annotated[int | None, Option("With --doubtful: only the most consequential rows.")]

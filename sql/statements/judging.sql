@@ -1,0 +1,126 @@
+-- What there is for a judge to rule on. `unjudged` and the blocks that it reads run on any engine.
+
+-- name: comparisons
+-- One row per pair, scored case, listed term and reference diagnosis of that case.
+select
+    pairs.pair_id,
+    pairs.source_id,
+    scored.case_key,
+    listed.term_id,
+    listed.diagnosis_id as listed_id,
+    truth.term_id as reference_term_id,
+    truth.diagnosis_id
+from dx_store.pairs as pairs
+inner join dx_store.pair_cases as scored on pairs.pair_id = scored.pair_id
+inner join (
+    select typed.source_id, cases.case_key, codings.term_id, codings.diagnosis_id
+    from dx_store.typed_entries as typed
+    inner join dx_store.cases as cases on typed.case_id = cases.case_id
+    inner join dx_store.codings as codings on typed.diagnosis = codings.spelling
+    union
+    select source_id, case_key, term_id, diagnosis_id from dx_store.combined_entries
+) as listed on pairs.source_id = listed.source_id and scored.case_key = listed.case_key
+inner join dx_store.entries as truth
+    on pairs.reference_id = truth.list_id and scored.case_key = truth.case_key
+where pairs.has_lists
+    and truth.is_usual
+    and pairs.reference_id not in (select source_id from dx_store.cohorts);
+
+-- name: term_names
+-- A label stands for its own code; a text that is an alias of a code speaks for itself.
+select spellings.term_id, min(spellings.tidy) as text, min(diagnoses.label) as label
+from dx_store.spellings as spellings
+left join dx_store.diagnoses as diagnoses on spellings.term_id = diagnoses.diagnosis_id
+group by spellings.term_id;
+
+-- name: ruled_everywhere
+select rulings.judge, listed_as.term_id, judged_as.diagnosis_id
+from dx_store.rulings as rulings
+inner join dx_store.codings as listed_as on rulings.listed = listed_as.spelling
+inner join dx_store.codings as judged_as on rulings.diagnosis = judged_as.spelling
+where rulings.case_id is null;
+
+-- name: pairs
+-- The distinct pairs of texts that match by neither spelling nor alias.
+with unmatched as (
+    select distinct term_id, listed_id, reference_term_id, diagnosis_id
+    from ({comparisons})
+    where listed_id <> diagnosis_id
+),
+
+names as ({term_names})
+
+select
+    listed.text as listed,
+    truth.text as diagnosis,
+    coalesce(listed_as.label, listed.text) as listed_name,
+    coalesce(truth_as.label, truth.text) as reference_name,
+    coalesce(listed.label, listed.text) as listed_own_name,
+    coalesce(truth.label, truth.text) as reference_own_name,
+    unmatched.diagnosis_id,
+    (unmatched.term_id, unmatched.diagnosis_id) in (
+        select (term_id, diagnosis_id) from ({ruled_everywhere}) where judge = $judge
+    ) as is_ruled
+from unmatched
+inner join names as listed on unmatched.term_id = listed.term_id
+inner join names as truth on unmatched.reference_term_id = truth.term_id
+left join names as listed_as on unmatched.listed_id = listed_as.term_id
+left join names as truth_as on unmatched.diagnosis_id = truth_as.term_id
+order by truth.text, listed.text;
+
+-- name: hits
+-- The hits that one judge decides and that no spelling or alias gives.
+select count(*)
+from (
+    select pair_id, case_key, diagnosis_id
+    from dx_store.decisions
+    where is_match
+    group by pair_id, case_key, diagnosis_id
+    having bool_and(not is_exact and judge is not distinct from $judge)
+);
+
+-- name: date_rules
+update dx_store.judges set judged_at = make_timestamp(epoch_us(now())) where kind = 'rules';
+
+-- name: automatic
+-- The rules store no miss, so only their date can tell what they have not seen.
+select
+    judges.judge,
+    judges.kind,
+    exists (
+        select 1
+        from dx_store.files as files
+        left join dx_store.source_files as links on files.file_id = links.file_id
+        left join dx_store.sources as sources on links.source_id = sources.source_id
+        where files.loaded_at > judges.judged_at
+            and (files.kind = 'vocabulary' or sources.layout not in ('hit-rank', 'judge'))
+    ) as has_newer_files,
+    judges.model
+from dx_store.judges as judges
+where judges.kind <> 'person'
+order by judges.judge;
+
+-- name: unjudged
+with unmatched as (
+    select distinct term_id, diagnosis_id
+    from ({comparisons}) as comparisons
+    where listed_id <> diagnosis_id
+)
+
+select count(*) as n_pairs
+from unmatched
+where not exists (
+    select 1
+    from ({ruled_everywhere}) as ruled
+    where ruled.judge = $judge
+        and ruled.term_id = unmatched.term_id
+        and ruled.diagnosis_id = unmatched.diagnosis_id
+);
+
+-- name: n_matches
+select count(*) from dx_store.rulings where judge = $judge and is_match;
+
+-- name: forget
+-- The judge keeps its place in the order, and takes the date of its new verdicts.
+delete from dx_store.rulings where judge = $judge;
+update dx_store.judges set judged_at = make_timestamp(epoch_us(now())) where judge = $judge;
