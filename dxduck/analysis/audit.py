@@ -18,6 +18,7 @@ from dxduck.stats.arrays import NO_INTERVAL, Flags, Floats
 from dxduck.stats.audit import AuditedResult
 from dxduck.stats.estimators.audited import AuditedMean
 from dxduck.stats.results import Inference, Result
+from dxduck.stats.support import THIN
 
 _OF_MATCHES = [*forms.CELLS, "observed_share"]  # no metrics, but as biased
 _MISFITS = {
@@ -102,7 +103,9 @@ class AuditedSample(Sample):
 
     def _true_values(self, pair: Pair, form: forms.PerCase) -> Floats:
         values = self.audit.true_values(pair, form).reindex(self.keys).to_numpy()
-        return np.where(self.is_audited, values, np.nan)
+        is_wanted = self.is_audited & ~np.isnan(self._case_values(pair, form))
+        # Cases that the auditor chose to grade are no random sample, so all count or none does.
+        return np.where(is_wanted & ~np.isnan(values[is_wanted]).any(), values, np.nan)
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,8 @@ class AuditedIntervals:
             if metric.is_auditable and pd.notna(row[name]):
                 mean = AuditedMean(metric, answers)
                 value, (low, high) = mean.estimate, mean.interval(self.inference)
-                notes.append(mean.shortage)
+                is_own = mean.shortage and sample.n_audited >= THIN
+                notes.append(f"{name} has {mean.shortage}" if is_own else mean.shortage)
             columns |= {name: value, name + UNAUDITED: rows[name]}
             columns |= {f"{name}_low": low, f"{name}_high": high}
         for name in rows.columns.intersection(_OF_MATCHES):

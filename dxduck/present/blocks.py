@@ -71,7 +71,7 @@ def _lists(rows: pd.DataFrame, against: str) -> list[Block]:
 
 def _audited(rows: pd.DataFrame, against: str) -> list[Block]:
     """The corrected values over the unaudited ones, then the metrics that stay unaudited."""
-    keys = ["source", "group"]
+    keys = ["source", "group", "value"]
     ranks = metrics_in(Table.RANKS, ["top1", "top3", "top5", "top10"])
     usual = [*metrics_in(Table.USUAL, FIGURE_4), *metrics_in(Table.LISTS)]
     names = [*ranks, *usual, *metrics_in(Table.AREAS)]
@@ -88,7 +88,7 @@ def _audited(rows: pd.DataFrame, against: str) -> list[Block]:
     blocks = [
         block(
             _over_unaudited(rows, shown),
-            [*keys, "value"],
+            keys,
             ["n_cases", "n_audited", *shown],
             title,
             keep_empty=True,
@@ -96,18 +96,23 @@ def _audited(rows: pd.DataFrame, against: str) -> list[Block]:
         for title, shown in parts
         if shown
     ]
-    if others := [each.name + UNAUDITED for each in scored if not each.is_auditable]:
+    if others := [each.name for each in scored if not each.is_auditable]:
         note = "These are not means over cases, so they keep the errors of the other judges."
-        blocks.append(block(rows, keys, others, "Not corrected by the audit", note))
+        blocks.append(
+            block(_unaudited(rows, others), keys, others, "Not corrected by the audit", note)
+        )
     return blocks or [block(rows, keys, ["n_cases", "n_audited"], against.capitalize())]
 
 
 def _over_unaudited(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Follow each row by one of its unaudited values."""
+    both = pd.concat([rows.assign(value="corrected"), _unaudited(rows, names)])
+    return both.sort_index(kind="stable").astype({"n_audited": "Int64"})
+
+
+def _unaudited(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     own = {name: rows[name + UNAUDITED] for name in names}
-    unaudited = rows.filter(items=["source", "group", "n_cases"]).assign(value="unaudited", **own)
-    both = pd.concat([rows.assign(value="corrected"), unaudited]).sort_index(kind="stable")
-    return both.astype({"n_audited": "Int64"})
+    return rows.filter(items=["source", "group", "n_cases"]).assign(value="unaudited", **own)
 
 
 def _classifier(rows: pd.DataFrame, against: str) -> list[Block]:
