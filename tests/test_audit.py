@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import has, records, refused
+from helpers import has, load, records, refused
 
 import dxduck
 from dxduck.present import blocks
@@ -49,7 +49,8 @@ def rulings(cases, accepted):
 def rule(study, name, kind, rows, drawn=()):
     with study._whole.changing() as database:
         judges.register(database, name, kind)
-        frame = pd.DataFrame(rows, columns=["case_id", "listed", "diagnosis", "is_match"])
+        columns = ["case_id", "listed", "diagnosis", "is_match", "grade"]
+        frame = pd.DataFrame(rows, columns=columns[: len(rows[0])])
         judges.add_rulings(database, name, frame)
         for case in drawn:
             database.execute(f"insert into dx_store.review_samples values ('{name}', 1, '{case}')")
@@ -176,3 +177,44 @@ def test_the_report_leads_with_the_corrected_values(audited, tmp_path):
     assert f"“a” ranks a right diagnosis first in {audit.mean(expected('a')):.1%}" in page
     for words in ("“ann” on 20 of them", "prediction-powered", "does not correct this section"):
         assert words in page
+
+
+def test_a_judges_ranks_do_not_pass_for_audited(changeable):
+    ranks = pd.DataFrame({"case_id": CASES, "rank": CASES % 4})
+    changeable.load(ranks, layout="hit-rank", source="ranks")
+    [row] = records(changeable.summary(audit="ann", source="ranks"))
+    has(row, top1=None, top1_unaudited=0.25, n_audited=0)
+
+
+def test_an_entry_is_settled_by_one_yes_or_by_a_no_to_every_diagnosis(study):
+    cases = ["yes", "all no", "one no", "whole no", "overruled"]
+    lists = dict.fromkeys(cases, "x") | {"overruled": "flu", "healthy": "x"}
+    load(study, dict.fromkeys(cases, "flu gout") | {"healthy": ""}, a=lists)
+    rows = [
+        ("yes", "x", "flu", True),
+        ("all no", "x", "flu", False),
+        ("all no", "x", "gout", False),
+    ]
+    rows += [
+        ("one no", "x", "flu", False),
+        ("whole no", "x", None, False),
+        ("overruled", "flu", None, False),
+    ]
+    rule(study, "ann", "person", rows, lists)
+    [row] = records(study.summary(audit="ann"))
+    has(row, n_audited=5, comprehensiveness=0.5 / 4, comprehensiveness_unaudited=0.5 / 5)
+
+
+def test_grades_are_corrected_only_if_the_whole_sample_has_them(study):
+    load(study, dict.fromkeys(range(30), "flu"), a=dict.fromkeys(range(30), "x"))
+
+    def grade(judge, kind, cases, value):
+        rule(study, judge, kind, [(str(case), "x", "flu", True, value) for case in cases])
+
+    grade("llm", "model", range(30), 5)
+    rule(study, "ann", "person", [("11", "x", "flu", True)], drawn=range(12))
+    grade("ann", "person", range(11), 4)
+    [row] = records(study.summary(audit="ann"))
+    has(row, best_grade=None, best_grade_unaudited=5, comprehensiveness=1)
+    grade("ann", "person", [11], 4)
+    has(study.summary(audit="ann").iloc[0], best_grade=4)

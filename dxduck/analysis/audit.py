@@ -15,7 +15,7 @@ from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import UNAUDITED, Level, Metric
 from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Flags, Floats
-from dxduck.stats.audit import AuditedResult
+from dxduck.stats.audit import AuditedResult, too_few
 from dxduck.stats.estimators.audited import AuditedMean
 from dxduck.stats.results import Inference, Result
 from dxduck.stats.support import THIN
@@ -125,8 +125,10 @@ class AuditedIntervals:
             if metric.is_auditable and pd.notna(row[name]):
                 mean = AuditedMean(metric, answers)
                 value, (low, high) = mean.estimate, mean.interval(self.inference)
-                is_own = mean.shortage and sample.n_audited >= THIN
-                notes.append(f"{name} has {mean.shortage}" if is_own else mean.shortage)
+                if mean.shortage and sample.n_audited < THIN:
+                    notes.append(too_few(sample.n_audited))
+                elif mean.shortage:
+                    notes.append(f"{name} has {mean.shortage}")
             columns |= {name: value, name + UNAUDITED: rows[name]}
             columns |= {f"{name}_low": low, f"{name}_high": high}
         for name in rows.columns.intersection(_OF_MATCHES):

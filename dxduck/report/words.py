@@ -10,6 +10,7 @@ from dxduck.metrics import registry
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import number, with_interval
 from dxduck.report.evidence import Evidence
+from dxduck.stats.support import THIN
 from dxduck.version import __version__
 
 _HEADINGS = {
@@ -88,11 +89,12 @@ def _scope(evidence: Evidence) -> str:
 def _audit(evidence: Evidence) -> list[str]:
     if evidence.audit is None:
         return []
-    sizes = evidence.summary["n_audited"]
+    judge, sizes = evidence.audit.judge, evidence.summary["n_audited"]
     span = " to ".join(dict.fromkeys(f"{n:,}" for n in (sizes.min(), sizes.max())))
-    return [
-        f"The values are corrected by the rulings of “{evidence.audit.judge}” on {span} of them."
-    ]
+    sentence = f"The values are corrected by the rulings of “{judge}” on {span} of them."
+    if sizes.min() < THIN:
+        sentence += f" A value from fewer than {THIN} has no interval, and cannot be relied on."
+    return [sentence]
 
 
 def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:

@@ -72,9 +72,7 @@ class Audited:
     @property
     def shortage(self) -> str:
         """Say why there is no interval or test, if there is none."""
-        if self.n_audited >= THIN or self.is_complete:
-            return ""
-        return f"only {counted(self.n_audited, 'audited case')}, of the {THIN} needed"
+        return "" if self.n_audited >= THIN or self.is_complete else too_few(self.n_audited)
 
     @property
     def weight(self) -> Floats:
@@ -154,6 +152,10 @@ class AuditedResult(Result):
     @property
     def difference(self) -> float:
         return self.corrected_difference
+
+
+def too_few(n_audited: int) -> str:
+    return f"only {counted(n_audited, 'audited case')}, where intervals and tests need {THIN}"
 
 
 def mean(values: Audited) -> float:
