@@ -143,6 +143,8 @@ def test_what_an_audit_cannot_serve_is_refused(audited, options, message):
 
 def test_a_blank_or_a_missing_ruling_keeps_its_case_out(changeable):
     rule(changeable, "ann", "person", [("3", "d0", "d0", None)])  # an exact match of a's
+    with changeable._whole.changing() as database:  # not begun, though its lists are empty
+        database.execute("insert into dx_store.review_samples values ('ann', 2, '20')")
     add_source(changeable, "late", np.where(CASES < 2, "new", KINDS["a"]))
     a, b, late = records(changeable.summary(audit="ann"))
     assert_top1(a, expected("a", audited=DRAWN & (CASES != 3)))
@@ -205,16 +207,15 @@ def test_an_entry_is_settled_by_one_yes_or_by_a_no_to_every_diagnosis(study):
     has(row, n_audited=5, comprehensiveness=0.5 / 4, comprehensiveness_unaudited=0.5 / 5)
 
 
-def test_grades_are_corrected_only_if_the_whole_sample_has_them(study):
+def test_grades_are_corrected_only_by_grades(study):
     load(study, dict.fromkeys(range(30), "flu"), a=dict.fromkeys(range(30), "x"))
 
     def grade(judge, kind, cases, value):
         rule(study, judge, kind, [(str(case), "x", "flu", True, value) for case in cases])
 
     grade("llm", "model", range(30), 5)
-    rule(study, "ann", "person", [("11", "x", "flu", True)], drawn=range(12))
-    grade("ann", "person", range(11), 4)
+    rule(study, "ann", "person", [(str(case), "x", "flu", True) for case in range(12)], range(12))
     [row] = records(study.summary(audit="ann"))
     has(row, best_grade=None, best_grade_unaudited=5, comprehensiveness=1)
-    grade("ann", "person", [11], 4)
+    grade("ann", "person", range(12), 4)
     has(study.summary(audit="ann").iloc[0], best_grade=4)

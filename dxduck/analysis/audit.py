@@ -103,9 +103,7 @@ class AuditedSample(Sample):
 
     def _true_values(self, pair: Pair, form: forms.PerCase) -> Floats:
         values = self.audit.true_values(pair, form).reindex(self.keys).to_numpy()
-        is_wanted = self.is_audited & ~np.isnan(self._case_values(pair, form))
-        # Cases that the auditor chose to grade are no random sample, so all count or none does.
-        return np.where(is_wanted & ~np.isnan(values[is_wanted]).any(), values, np.nan)
+        return np.where(self.is_audited, values, np.nan)
 
 
 @dataclass(frozen=True)

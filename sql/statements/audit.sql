@@ -1,9 +1,18 @@
 -- Which cases an audit rests on. These run on the study as the auditor alone scores it.
 
 -- name: drawn
+-- A further draw waits for its first verdict, or its cases with nothing to rule on would count alone.
+with begun as (
+    select samples.draw
+    from dx_store.review_samples as samples
+    inner join dx_store.rulings as rulings on samples.case_id = rulings.case_id
+    where rulings.is_match is not null
+)
+
 select distinct cases.case_key
 from dx_store.review_samples as samples
-inner join dx_store.cases as cases on samples.case_id = cases.case_id;
+inner join dx_store.cases as cases on samples.case_id = cases.case_id
+where samples.draw in (select draw from begun) or not exists (select 1 from begun);
 
 -- name: ruled
 select case_key from dx_store.opinions
