@@ -219,3 +219,16 @@ def test_grades_are_corrected_only_by_grades(study):
     has(row, best_grade=None, best_grade_unaudited=5, comprehensiveness=1)
     grade("ann", "person", range(12), 4)
     has(study.summary(audit="ann").iloc[0], best_grade=4)
+
+
+def test_a_reviewed_file_is_the_sample(changeable, tmp_path):
+    with changeable._whole.changing() as database:
+        judges.remove(database, "ann")
+    rows = changeable.review(tmp_path / "blank.csv", judge="bob", sample=25)
+    rows["verdict"] = np.where(rows["listed"].str.match("near|other"), "no", "yes")
+    rows.to_csv(tmp_path / "filled.csv", index=False)
+    changeable.codes(tmp_path / "filled.csv", kind="verdicts", judge="bob")
+    drawn = changeable.sql("from dx_store.review_samples")["case_id"].astype(int)
+    assert rows["case_id"].nunique() < len(drawn) == 25  # some have only empty lists
+    [row] = records(changeable.summary(audit="bob", source="a"))
+    assert_top1(row, expected("a", audited=np.isin(CASES, drawn)))
