@@ -191,9 +191,9 @@ def test_a_persons_file_gives_verdicts_blanks_and_grades(study, said, tmp_path):
     assert "overrides 1 stored verdict of 'ann'" in said()
     assert "no longer gives 2 verdicts" in said()
     has(one(study, "summary"), tp=4)
-    with refused("row 2, column 'grade': '1' where a grade of 0, 2, 3, 4 or 5"):
+    with refused("row 1, column 'grade': '1' where a grade of 0, 2, 3, 4 or 5"):
         study.codes(frame.assign(grade=1), kind="verdicts", judge="ann")
-    with refused("row 3 gives 'cold' as 'wrong, grade 3'"):
+    with refused("row 2 gives 'cold' as 'wrong, grade 3'"):
         study.codes(frame.iloc[[0, 0]].assign(verdict=["y", "n"]), kind="verdicts", judge="ann")
     study.codes(kind="verdicts", judge="ann", remove=True)
     has(one(study, "summary"), tp=1, best_grade=None)
