@@ -19,7 +19,7 @@ from dxduck.store.views import public_views
 MANUAL = ROOT / "docs/engines.md"
 INPUTS = (
     "sources members scopes cutoffs typed_entries attributes "
-    "vocabulary aliases parents verdicts study cohort_cases"
+    "vocabulary aliases parents verdicts judges rulings study cohort_cases"
 )
 
 
@@ -197,6 +197,7 @@ def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
             "select n_test, n_matches from metrics_v1.case_metrics where source like 'p%s'"
         ),
         lambda study: study.sources().drop(columns="loaded_at"),
+        lambda study: study.sql("select * from metrics_v1.matches where source = 'physicians'"),
     ]:
         assert_same_rows(ask(remote), ask(demo))
     with refused("one SELECT"):
@@ -225,7 +226,8 @@ def test_another_versions_export_answers_through_todays_views(engine, version, d
     if version == 1:
         engine.execute("truncate table dx_store.study")
         engine.execute("insert into dx_store.study values (1, 0, 'none', null)")
-        for table in ("digests", "cohorts", "cohort_cases", "pair_ids", "caveats"):
+        judging = ["judges", "rulings", "review_samples", "opinions", "decisions", "case_grades"]
+        for table in ("digests", "cohorts", "cohort_cases", "pair_ids", "caveats", *judging):
             engine.execute(f"drop table dx_store.{table}")
     remote = dxduck.connect(engine.handle)
     for ask in [

@@ -16,7 +16,12 @@ from dxduck.options.checking import settled
 from dxduck.options.delivering import ReportOptions
 from dxduck.options.preparing import LoadOptions
 
-ONLY_IN_PYTHON = {"report": {"diagnosis"}, "plot": {"title", "diff", "case_ids"}, "diff": {"show"}}
+ONLY_IN_PYTHON = {
+    "report": {"diagnosis"},
+    "plot": {"title", "diff", "case_ids"},
+    "diff": {"show"},
+    "judges": {"show"},
+}
 
 
 @pytest.mark.quick

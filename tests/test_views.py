@@ -190,4 +190,5 @@ def test_a_query_for_one_source_does_not_sort_the_others(study, tmp_path):
         connection.execute(f"set profiling_output = '{tmp_path}/profile.json'")
         assert most_sorted(connection, "auc", "large") >= n
         for each in public_views():
-            assert most_sorted(connection, each.name, "small") < n / 10, each.name
+            if "source" in each.column_comments:
+                assert most_sorted(connection, each.name, "small") < n / 10, each.name
