@@ -107,6 +107,8 @@ def test_every_view_of_a_snapshot_and_of_a_stored_cohort_does_too(studies, tmp_p
         for view in public_views():
             expected = alone.sql(f"from {view.name}")
             assert_same_rows(snapshot.execute(f"from {view.name}").df(), expected)
+            if "reference" not in view.column_comments:
+                continue
             rows = stored.sql(f"from {view.name} where reference = 'kept' and source <> 'truth'")
             expected = expected[expected["reference"] == "truth"]
             assert_same_rows(rows.assign(reference="truth"), expected)

@@ -197,7 +197,6 @@ def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
             "select n_test, n_matches from metrics_v1.case_metrics where source like 'p%s'"
         ),
         lambda study: study.sources().drop(columns="loaded_at"),
-        lambda study: study.sql("select * from metrics_v1.matches where source = 'physicians'"),
     ]:
         assert_same_rows(ask(remote), ask(demo))
     with refused("one SELECT"):
@@ -233,6 +232,7 @@ def test_another_versions_export_answers_through_todays_views(engine, version, d
     for ask in [
         lambda study: study.diagnoses(source="physicians", diagnosis="AF"),
         lambda study: study.where("age > 60").sql("select * from dx_store.pairs"),
+        lambda study: study.sql("select * from metrics_v1.matches where source = 'physicians'"),
         lambda study: study.sources().drop(columns="loaded_at"),
     ]:
         assert_same_rows(ask(remote), ask(demo))

@@ -20,9 +20,6 @@ select pair_id, source_id, reference_id from dx_store.pairs;
 -- name: pending
 select source_id from dx_store.sources;
 
--- name: caveats
-select pair_id, case_key, kind, n from dx_store.pending_caveats;
-
 -- name: answers
 select source_id, file_id, file_row, case_id, diagnosis as answer
 from dx_store.typed_entries
@@ -47,6 +44,9 @@ select case_id as judge, case_key as draw, case_id from dx_store.cases where fal
 
 -- name: case_grades
 select pair_id, case_key, rank as best_grade, is_usual as is_bound from dx_store.judged where false;
+
+-- name: caveats
+select pair_id, case_key, kind, n from dx_store.pending_caveats;
 
 -- name: opinions
 select * from dx_store.pending_opinions;
