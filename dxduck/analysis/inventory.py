@@ -47,7 +47,16 @@ def sources(engine: Engine) -> pd.DataFrame:
         sha256=joined(files["source"], files["sha256"]),
         loaded_at=joined(files["source"], map("{:%Y-%m-%dT%H:%M:%SZ}".format, files["loaded_at"])),
         condition=listed("conditions", "condition"),
+        member_of=listed("panels", "member_of"),
     )
+
+
+def describe_cutoff(rows: pd.DataFrame, name: str) -> str:
+    """Word the cut-off of a source, or of a panel's members, from the rows of `sources`."""
+    own = rows[(rows["source"] == name) | (rows["member_of"] == name)].fillna({"cutoff": "none"})
+    if own["cutoff"].nunique() == 1:
+        return str(own["cutoff"].iloc[0])
+    return " | ".join(own["source"] + ": " + own["cutoff"])
 
 
 def coding(engine: Engine) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 import typer
 from typer import Argument, Option
 
+from dxduck.analysis.inventory import describe_cutoff
 from dxduck.analysis.notices import has_errors
 from dxduck.cli.shell import CHECK_FAILED, Format, MemoryLimit, command, show
 from dxduck.common.messages import DxduckError, log, quoted
@@ -136,8 +137,8 @@ def judges(
 @command(PREPARE)
 def cutoff(study: Study, source: Source, **options: Unpack[CutoffOptions]) -> None:
     """Set a source's usual output, in place of its earlier cut-off."""
-    rows = study.cutoff(source, **options).set_index("source").fillna({"cutoff": "none"})
-    log.info("The cut-off of %s is now: %s.", quoted(source), rows.loc[source, "cutoff"])
+    rows = study.cutoff(source, **options)
+    log.info("The cut-off of %s is now: %s.", quoted(source), describe_cutoff(rows, source))
 
 
 @command(PREPARE, "set")

@@ -46,6 +46,8 @@ class EntryColumns(TypedDict, total=False):
 class Naming(TypedDict, total=False):
     source: Annotated[str | None, Option("Its name; by default the file's.")]
     source_column: Annotated[Texts, Option("A column that names sources; repeatable.", ())]
+    reader: Annotated[str | None, Option("The column of readers; a source is their mean.")]
+    run: Annotated[str | None, Option("The column of repeated runs; a source is their mean.")]
     replace: Replace
 
 
@@ -65,6 +67,13 @@ class Cut(TypedDict, total=False):
 
 class LoadOptions(Naming, EntryColumns, CaseColumns, SetOptions, Cut, FileOptions):
     pass
+
+
+def member_kind(options: Naming) -> str | None:
+    """What each source of a load is the mean of, if anything: "reader" or "run"."""
+    if options["reader"] is not None:
+        return "reader"
+    return None if options["run"] is None else "run"
 
 
 class AttributeOptions(CaseColumns, FileOptions, total=False):
@@ -115,7 +124,7 @@ class CombineOptions(TypedDict, total=False):
         Option("fusion ranks the whole lists; the others combine the usual outputs.", "union"),
     ]
     at_least: Annotated[int | None, Option("Votes needed; by default a majority.")]
-    role: Annotated[Role, Option("A reference made of others is a panel.", "test")]
+    role: Annotated[Role, Option("As a reference, it is a consensus.", "test")]
     replace: Replace
 
 

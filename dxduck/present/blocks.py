@@ -219,8 +219,9 @@ def threshold(rows: pd.DataFrame) -> list[Block]:
 
 def sources(rows: pd.DataFrame) -> list[Block]:
     columns = ["role", "layout", "n_cases", "n_entries", "absent", "cutoff", "only", "rule"]
+    columns += ["members", "member_of", "condition", "file", "sha256"]
     short = rows.assign(sha256=rows["sha256"].astype("str").str[:12])
-    return [block(short, ["source"], [*columns, "members", "condition", "file", "sha256"])]
+    return [block(short, ["source"], columns)]
 
 
 def judges(rows: pd.DataFrame) -> list[Block]:

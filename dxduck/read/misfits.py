@@ -31,6 +31,8 @@ def refuse_misfits(options: LoadOptions) -> None:
             )
     if options["role"] == "reference" and layout == "hit-rank":
         raise DxduckError("A hit-rank file names no diagnoses, so it cannot be a reference.")
+    if options["reader"] is not None and options["run"] is not None:
+        raise DxduckError("Give --reader or --run, not both; --source-column takes the other.")
     if options["rank_by_order"] and options["rank"] not in (None, "none"):
         raise DxduckError("Give --rank or --rank-by-order, not both.")
     if options["case_by_order"] and options["case"] not in (None, "none"):

@@ -3,7 +3,9 @@
 from dxduck.common.messages import log
 from dxduck.options.preparing import CaseColumns
 from dxduck.read.header import fold, usual_names
-from dxduck.read.table import Column, Table
+from dxduck.read.table import Column, Table, sql_cell
+
+_BY_ORDER = "cast(row_number() over (partition by panel, member order by file_row) as text)"
 
 
 def find_case(table: Table, options: CaseColumns, may_be_numbered: bool = False) -> Column | None:
@@ -21,11 +23,15 @@ def find_case(table: Table, options: CaseColumns, may_be_numbered: bool = False)
 
 
 def number_rows(
-    table: Table, case: Column | None, sources: list[Column], blank_is_case: bool = False
+    table: Table,
+    case: Column | None,
+    sources: list[Column],
+    blank_is_case: bool = False,
+    member: Column | None = None,
 ) -> None:
     """Drop blank rows and name the others. `blank_is_case`: the layout can read a blank row."""
     is_all_read = all(column in table.used for column in table.all_columns)
-    keep_blank = case is None and blank_is_case and is_all_read and not sources
+    keep_blank = case is None and blank_is_case and is_all_read and not (sources or member)
     if n_kept := table.drop_blank_rows(keep_blank):
         log.warning("%s: its %d blank rows count as cases.", table.name, n_kept)
     if case:
@@ -33,8 +39,11 @@ def number_rows(
         table.check([case], "is_case", "a case id", remedy)
     if sources:
         table.check(sources, "is_filled", "a source's name", "Fill it in, or use --where.")
-    names = ", ".join(f"trimmed({column})" for column in sources) or "null"
-    if case:
-        table.run("read.name_rows", {"case": str(case), "names": names})
-    else:
-        table.run("read.number_rows", {"names": names})
+    if member:
+        table.check([member], "is_filled", f"a {table.used[member]}", "Fill it in, or use --where.")
+    slots = {
+        "case": f"trimmed({case})" if case else _BY_ORDER,
+        "names": ", ".join(f"trimmed({column})" for column in sources) or "null",
+        "member": sql_cell(member),
+    }
+    table.run("read.name_rows", slots)

@@ -17,7 +17,7 @@ from dxduck.read.layouts.plan import Plan
 from dxduck.read.misfits import refuse_misfits
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.suggest import likely_layout
-from dxduck.read.table import BadCellError, MissingColumnError, Origin, Table
+from dxduck.read.table import BadCellError, Column, MissingColumnError, Origin, Table
 from dxduck.read.where import keep_rows
 
 
@@ -71,6 +71,8 @@ def _wanted(options: LoadOptions) -> set[str]:
         options["label"],
         options["count"],
         options["verdict"],
+        options["reader"],
+        options["run"],
     ]
     named += [
         *options["diagnosis"],
@@ -91,13 +93,14 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
         filters = keep_rows(table)
         headers = options["source_column"] or [h for h in [table.source_header] if h]
         sources = [table.named(header, "source") for header in headers]
+        member = _find_member(table, options)
         _reserve_named(table, options)
         case = find_case(table, options, may_be_numbered=options["count"] is not None)
         if options["layout"] in ("matrix", "scores") and not options["diagnosis"]:
             for column in set(filters) - table.used.keys():
                 table.use(column, "filter")
         plan = LAYOUTS[options["layout"]](table, options)
-        number_rows(table, case, sources, plan.blank_is_case)
+        number_rows(table, case, sources, plan.blank_is_case, member)
         if options["layout"] == "long":
             _warn_of_unnamed_sources(table)
         plan.stage()
@@ -109,6 +112,15 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
     if case is None:
         _count_numbered_cases(table)
     return plan
+
+
+def _find_member(table: Table, options: LoadOptions) -> Column | None:
+    for kind, header in (("reader", options["reader"]), ("run", options["run"])):
+        if header is not None:
+            if table.lookup(header) in table.used:
+                raise DxduckError(f"{quoted(header)} cannot name both the sources and the {kind}s.")
+            return table.named(header, kind)
+    return None
 
 
 def _reserve_named(table: Table, options: LoadOptions) -> None:

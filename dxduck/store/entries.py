@@ -1,22 +1,25 @@
 """Store the long rows that a load has staged, as one or more sources."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.db.database import Database
 from dxduck.options.checking import changed
-from dxduck.options.preparing import LoadOptions
+from dxduck.options.preparing import LoadOptions, member_kind
 from dxduck.read.staging import StagedFile
 from dxduck.store import provenance, sources
+from dxduck.store.sources import Source
 
 
 @dataclass(frozen=True)
 class _Staged:
-    """What a load has staged for one source."""
+    """What a load has staged for one source, or for one member of a panel."""
 
     source: str
+    member: str | None
     n_entries: int
     n_ranks: int
     n_scores: int
@@ -25,24 +28,32 @@ class _Staged:
     highest: float
     file_numbers: Sequence[int]
 
+    @property
+    def name(self) -> str:
+        """The name that the user knows it by: its panel's, or its own."""
+        return self.source.removesuffix(f"/{self.member}") if self.member else self.source
+
 
 def store_entries(database: Database, files: Sequence[StagedFile], options: LoadOptions) -> None:
-    names = [file.origin.name for file in files]
     staged = database.typed(_Staged, "load.staged_sources")
     if len(staged) > limits.SOURCES:
         raise DxduckError(
-            f"--source-column gives {len(staged):,} sources; the limit is {limits.SOURCES:,}."
+            f"This load gives {len(staged):,} sources; the limit is {limits.SOURCES:,}. "
+            "Check --source-column, --reader and --run."
         )
+    _refuse_shared_names(staged)
     if options["layout"] != "long":
-        _refuse_disagreeing_rows(database, names, options["layout"])
+        _refuse_disagreeing_rows(database, files, options["layout"])
 
     known = sources.all_sources(database)
     implied = {file.implied_reference for file in files}
-    replaced = [known[each.source] for each in staged if each.source in known]
-    replaced = [old for old in replaced if old.source not in implied]
-    for old in replaced:
-        _clear(database, old, options)
-    if replaced:
+    by_name: dict[str, list[_Staged]] = defaultdict(list)
+    for each in staged:
+        by_name[each.name].append(each)
+    for name, parts in by_name.items():
+        if name not in implied:
+            _make_room(database, parts, known, options)
+    if options["replace"]:
         database.run("sources.drop_orphans")
 
     settings = changed(LoadOptions, options)
@@ -51,87 +62,184 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
         provenance.check_case_order(database, file.origin)
         file_ids.append(provenance.add_file(database, file.origin, "entries", settings))
 
-    for each in staged:
-        own_files = [files[number - 1] for number in each.file_numbers]
-        if each.source in implied:
-            source_id = _save_implied(database, each, known.get(each.source), own_files, options)
+    for name, parts in by_name.items():
+        if name in implied:
+            source_ids = [_save_implied(database, parts[0], known.get(name), files, options)]
         else:
-            _refuse_partial(database, each, names)
-            source_id = _save(database, each, known.get(each.source), own_files, options)
-        database.run("load.store", id=source_id, source=each.source, file_ids=file_ids)
-        if each.source not in implied:
-            _set_usual_output(database, each, options)
+            source_ids = _save(database, parts, known, files, options)
+        for each, source_id in zip(parts, source_ids, strict=True):
+            database.run("load.store", id=source_id, source=each.source, file_ids=file_ids)
     database.run("load.drop_staged")
     sources.check_members(database)
     if options["replace"]:
         sources.drop_orphans(database)
 
 
-def _clear(database: Database, old: sources.Source, options: LoadOptions) -> None:
-    if old.layout in ("combined", "judge", "cohort"):
-        raise DxduckError(f"{quoted(old.source)} is derived from other sources. Use another name.")
+def _refuse_shared_names(staged: Sequence[_Staged]) -> None:
+    names = Counter(each.source for each in staged)
+    names.update({each.name for each in staged if each.member})
+    for name, n_bearers in names.items():
+        if n_bearers > 1:
+            raise DxduckError(f"{quoted(name)} would name two sources of this load. Rename one.")
+
+
+def _make_room(
+    database: Database, parts: Sequence[_Staged], known: Mapping[str, Source], options: LoadOptions
+) -> None:
+    """Clear what bears the names that a source or panel needs, unless it only gains members."""
+    name, kind = parts[0].name, member_kind(options)
+    reloaded = [known[each.source] for each in parts if each.source in known]
+    others = [old for old in sources.bearing(known, name) if old not in reloaded]
+    for old in (*reloaded, *others):
+        if old.layout in ("combined", "judge", "cohort"):
+            raise DxduckError(
+                f"{quoted(old.source)} is derived from other sources. Use another name."
+            )
     if not options["replace"]:
-        raise DxduckError(
-            f"The study has a source {quoted(old.source)}. "
-            "Add --replace to load over it, or name another with --source."
-        )
-    if old.has_settings:
-        log.warning("The earlier cut-off and --only of %s no longer apply.", quoted(old.source))
-    database.run("sources.clear", id=old.source_id)
+        if reloaded or any(old.source == name or old.member_kind != kind for old in others):
+            raise DxduckError(
+                f"The study has a source {quoted(reloaded[0].source if reloaded else name)}. "
+                f"Add --replace to load over {f'all of {quoted(name)}' if kind else 'it'}, "
+                "or name another with --source."
+            )
+        return
+    if any(old.has_settings for old in (*reloaded, *others)):
+        log.warning("The earlier cut-off and --only of %s no longer apply.", quoted(name))
+    for old in reloaded:
+        database.run("sources.clear", id=old.source_id)
+    for old in others:
+        sources.drop(database, old)
+    if gone := [old.source for old in others if old.source != name]:
+        log.warning("--replace removes %s, which this load lacks.", listed(gone))
 
 
 def _save(
     database: Database,
-    staged: _Staged,
-    old: sources.Source | None,
+    parts: Sequence[_Staged],
+    known: Mapping[str, Source],
     files: Sequence[StagedFile],
     options: LoadOptions,
-) -> int:
-    role = options["role"] or (old.role if old and options["layout"] != "hit-rank" else "test")
-    absent = options["absent"] or (
-        old.absent if old and old.role == role else sources.default_absent(role, options["layout"])
-    )
+) -> list[int]:
+    """Save a source, or the members of a panel, all with the same settings."""
+    name, kind = parts[0].name, member_kind(options)
+    old = next(iter(sources.bearing(known, name)), None)
+    role, absent = _role_and_absent(name, old, options)
+    for each in parts:
+        _refuse_partial(database, each, files)
+    own_files = [files[number - 1] for each in parts for number in each.file_numbers]
+    columns = _shared_columns(own_files)
     # A source that lists nothing still has the columns, and its misses still count.
-    has_ranks = staged.n_ranks > 0 if staged.n_entries else files[0].has_ranks
-    has_scores = staged.n_scores > 0 if staged.n_entries else files[0].has_scores
+    listing = [each for each in parts if each.n_entries]
+    orders = {(each.n_ranks > 0, each.n_scores > 0) for each in listing}
+    if len(orders) > 1:
+        raise DxduckError(
+            f"Only some {kind}s of {quoted(name)} have ranks or scores. Give them to all or none."
+        )
+    [(has_ranks, has_scores)] = orders or [(own_files[0].has_ranks, own_files[0].has_scores)]
     if options["lower_is_better"] and not has_scores:
-        raise DxduckError(f"--lower-is-better needs scores, and {quoted(staged.source)} has none.")
-    source_id = sources.save(
-        database,
-        staged.source,
-        old.source_id if old else None,
-        role=role,
-        absent=absent,
-        layout=options["layout"],
-        has_ranks=has_ranks,
-        has_scores=has_scores,
-        is_lower_better=options["lower_is_better"],
-    )
+        raise DxduckError(f"--lower-is-better needs scores, and {quoted(name)} has none.")
+
+    source_ids = []
+    for each in parts:
+        source_id = sources.save(
+            database,
+            each.source,
+            known[each.source].source_id if each.source in known else None,
+            role=role,
+            absent=absent,
+            layout=options["layout"],
+            has_ranks=has_ranks,
+            has_scores=has_scores,
+            is_lower_better=options["lower_is_better"],
+        )
+        sources.set_scope(database, source_id, "columns", columns)
+        sources.set_scope(database, source_id, "only", options["only"] or ())
+        if kind:
+            database.run(
+                "sources.join_panel", id=source_id, panel=name, member=each.member, kind=kind
+            )
+        source_ids.append(source_id)
+
+    saved = sources.bearing(sources.all_sources(database), name)
+    added = [source for source in saved if source.source_id in source_ids]
+    _announce(name, parts, added[0], len(saved))
+    if old and len(saved) > len(added):
+        _follow_panel(database, added, old, options)
+    elif options["threshold"] is None and options["top"] is None:
+        _set_default_cutoff(database, name, parts, options)
+    if options["threshold"] is not None or options["top"] is not None:
+        for source in added:
+            sources.cut_off(database, source, options["threshold"], options["top"])
+    return source_ids
+
+
+def _role_and_absent(name: str, old: Source | None, options: LoadOptions) -> tuple[str, str]:
+    kind, layout = member_kind(options), options["layout"]
+    role = options["role"] or (old.role if old and layout != "hit-rank" else "test")
+    if role == "reference" and kind:
+        sources.refuse_mean_reference(name, kind)
+    if role == "reference" and old and old.source == name and old.member_of and old.member_kind:
+        sources.refuse_mean_reference(old.member_of, old.member_kind)
+    if old and old.role == role and kind in (None, old.member_kind):
+        return role, options["absent"] or old.absent
+    # A reader with no row for a case did not read it.
+    default = "skip" if kind == "reader" else sources.default_absent(role, layout)
+    return role, options["absent"] or default
+
+
+def _shared_columns(files: Sequence[StagedFile]) -> list[str]:
     for file in files[1:]:
         if sorted(file.columns) != sorted(files[0].columns):
             raise DxduckError(
                 f"{file.origin.name} and {files[0].origin.name} have different diagnosis columns. "
                 "Give them the same ones, or load them as two sources."
             )
-    sources.set_scope(database, source_id, "columns", files[0].columns)
-    sources.set_scope(database, source_id, "only", options["only"] or ())
+    return files[0].columns
+
+
+def _announce(name: str, parts: Sequence[_Staged], source: Source, n_members: int) -> None:
+    what = "reference" if source.role == "reference" else "test source"
+    if parts[0].member and source.member_kind:
+        what += f", the mean of {counted(n_members, source.member_kind)}"
+        what += f" ({len(parts):,} new)" if len(parts) < n_members else ""
+    fate = "misses" if source.absent == "empty" else "skipped"
     log.info(
         "%s: %s, %s, %s%s.",
-        quoted(staged.source),
-        "reference" if role == "reference" else "test source",
-        counted(staged.n_entries, "entry", "entries"),
-        "scored" if has_scores else "ranked" if has_ranks else "unranked",
-        f"; cases it does not name are {'misses' if absent == 'empty' else 'skipped'}"
-        if role == "test"
-        else "",
+        quoted(name),
+        what,
+        counted(sum(each.n_entries for each in parts), "entry", "entries"),
+        "scored" if source.has_scores else "ranked" if source.has_ranks else "unranked",
+        f"; cases it does not name are {fate}" if source.role == "test" else "",
     )
-    if staged.n_blank:
-        log.warning(
-            "%s has a blank score in %s, left unscored.",
-            quoted(staged.source),
-            counted(staged.n_blank, "case"),
+    if n_blank := sum(each.n_blank for each in parts):
+        blanks = counted(n_blank, "reading" if parts[0].member else "case")
+        log.warning("%s has a blank score in %s, left unscored.", quoted(name), blanks)
+
+
+def _follow_panel(
+    database: Database, added: Sequence[Source], earlier: Source, options: LoadOptions
+) -> None:
+    """Give a panel's new members the cut-off and --only of an earlier one."""
+    for source in added:
+        if source.kind_of_output != earlier.kind_of_output:
+            raise DxduckError(
+                f"{quoted(source.source)} gives {source.kind_of_output} and "
+                f"{quoted(earlier.source)} {earlier.kind_of_output}, so they have no mean. "
+                "Load them alike, or name another source with --source."
+            )
+        database.run(
+            "sources.copy_settings",
+            id=source.source_id,
+            model=earlier.source_id,
+            cutoffs=options["threshold"] is None and options["top"] is None,
+            only=not options["only"],
         )
-    return source_id
+    if earlier.has_settings:
+        log.warning(
+            "Unless given their own, the new %ss take the cut-off and --only of %s.",
+            earlier.member_kind,
+            quoted(earlier.source),
+        )
 
 
 def _save_implied(
@@ -157,10 +265,10 @@ def _save_implied(
             database.run("load.reuse_labels", id=old.source_id, source=staged.source)
             return old.source_id
         if not options["replace"]:
-            row, case = conflicts[0]
+            number, row, case = conflicts[0]
             raise DxduckError(
-                f"{files[0].origin.name}, row {row}: the label of case {quoted(case)} differs "
-                f"from the stored reference {name}. Correct it, or add --replace."
+                f"{files[number - 1].origin.name}, row {row}: the label of case {quoted(case)} "
+                f"differs from the stored reference {name}. Correct it, or add --replace."
             )
         log.warning("This file's labels replace the reference %s, for every source.", name)
         database.run("sources.clear", id=old.source_id)
@@ -174,48 +282,45 @@ def _save_implied(
         has_ranks=False,
         has_scores=False,
     )
-    sources.set_scope(database, source_id, "columns", files[0].columns)
+    sources.set_scope(database, source_id, "columns", files[staged.file_numbers[0] - 1].columns)
     if layout == "binary":
         log.info("%s: reference, %s.", name, counted(staged.n_entries, "positive case"))
     return source_id
 
 
-def _set_usual_output(database: Database, staged: _Staged, options: LoadOptions) -> None:
-    threshold = options["threshold"]
-    if threshold is None and options["top"] is None:
-        if options["layout"] not in ("scores", "binary") or not staged.n_scores:
-            return
-        lowest, highest = staged.lowest, staged.highest
-        if options["lower_is_better"]:
-            lowest, highest = -highest, -lowest
-        if lowest < 0 or highest > 1:
-            log.warning(
-                "%s has scores outside 0 to 1, so it has no cut-off. Areas work; sensitivity "
-                "and the like stay empty until `dxduck cutoff` sets one.",
-                quoted(staged.source),
-            )
-            return
-        threshold = 0.5
-        log.warning("%s is cut off at 0.5; `dxduck cutoff` changes that.", quoted(staged.source))
-    sources.set_cutoff(database, staged.source, threshold, options["top"], None)
+def _set_default_cutoff(
+    database: Database, name: str, parts: Sequence[_Staged], options: LoadOptions
+) -> None:
+    bounds = [bound for each in parts if each.n_scores for bound in (each.lowest, each.highest)]
+    if options["layout"] not in ("scores", "binary") or not bounds:
+        return
+    if all(0 <= (-bound if options["lower_is_better"] else bound) <= 1 for bound in bounds):
+        log.warning("%s is cut off at 0.5; `dxduck cutoff` changes that.", quoted(name))
+        sources.set_cutoff(database, name, threshold=0.5, top=None, diagnosis=None)
+    else:
+        log.warning(
+            "%s has scores outside 0 to 1, so it has no cut-off. Areas work; sensitivity "
+            "and the like stay empty until `dxduck cutoff` sets one.",
+            quoted(name),
+        )
 
 
-def _refuse_partial(database: Database, staged: _Staged, files: Sequence[str]) -> None:
+def _refuse_partial(database: Database, staged: _Staged, files: Sequence[StagedFile]) -> None:
     for column, n_given in (("rank", staged.n_ranks), ("score", staged.n_scores)):
         if 0 < n_given < staged.n_entries:
             [(number, row)] = database.run("load.first_gap", source=staged.source, column=column)
             raise DxduckError(
-                f"{files[number - 1]}, row {row}: no {column}, though other entries of "
-                f"{quoted(staged.source)} have one. Fill it in, or give --{column} none."
+                f"{files[number - 1].origin.name}, row {row}: no {column}, though other entries "
+                f"of {quoted(staged.source)} have one. Fill it in, or give --{column} none."
             )
 
 
-def _refuse_disagreeing_rows(database: Database, files: Sequence[str], layout: str) -> None:
+def _refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], layout: str) -> None:
     for case, number, row, other_number, other_row in database.run("load.disagreeing_rows"):
-        other = "" if number == other_number else f"{files[other_number - 1]}, "
+        other = "" if number == other_number else f"{files[other_number - 1].origin.name}, "
         hint = "; for a row per diagnosis, use --layout long" if layout == "list" else ""
         raise DxduckError(
-            f"{files[number - 1]}, row {row} and {other}row {other_row} disagree about case "
-            f"{quoted(case)}. If they are different readers or runs, name that column with "
+            f"{files[number - 1].origin.name}, row {row} and {other}row {other_row} disagree about "
+            f"case {quoted(case)}. Name the column that tells them apart with --run, --reader or "
             f"--source-column{hint}."
         )

@@ -1,8 +1,10 @@
 """Change how a source is read, combine sources, or remove one."""
 
 import math
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted, require_choice
@@ -29,10 +31,20 @@ class Source:
     depth: int
     has_usual: bool | None  # None until the change that adds it is derived
     has_settings: bool  # a cut-off or --only
+    member_of: str | None  # its panel: the source that is the mean of its readers or runs
+    member_kind: str | None
 
     @property
     def is_cohort(self) -> bool:
         return self.layout == "cohort"
+
+    @property
+    def kind_of_output(self) -> str:
+        if self.layout == "hit-rank":
+            return "a judge's ranks"
+        if self.has_scores:
+            return "lower-is-better scores" if self.is_lower_better else "scores"
+        return "ranked lists" if self.has_ranks else "unranked lists"
 
 
 def all_sources(engine: Engine) -> dict[str, Source]:
@@ -46,11 +58,27 @@ def find(engine: Engine, name: str) -> Source:
     return known[name]
 
 
-def _find_non_cohort(engine: Engine, name: str) -> Source:
-    source = find(engine, name)
-    if source.is_cohort:
+def bearing(known: Mapping[str, Source], name: str) -> list[Source]:
+    """Return the source of this name, or the members of the panel of this name."""
+    return [each for each in known.values() if name in (each.source, each.member_of)]
+
+
+def _find_all(engine: Engine, name: str) -> list[Source]:
+    return bearing(all_sources(engine), name) or [find(engine, name)]
+
+
+def _find_non_cohort(engine: Engine, name: str) -> list[Source]:
+    found = _find_all(engine, name)
+    if found[0].is_cohort:
         raise DxduckError(f"{quoted(name)} is a cohort, which follows its reference. Name that.")
-    return source
+    return found
+
+
+def refuse_mean_reference(name: str, kind: str) -> NoReturn:
+    raise DxduckError(
+        f"A reference cannot be a mean of {kind}s. With {quoted(name)} loaded as a test source, "
+        f"`dxduck combine DB NAME {shlex.quote(name)} --rule vote --role reference` makes one."
+    )
 
 
 def default_absent(role: str, layout: str) -> str:
@@ -62,6 +90,8 @@ def save(database: Database, name: str, source_id: int | None, **fields: object)
     """Store a source under a free id, or in place of the one with `source_id`."""
     if not name.strip():
         raise DxduckError("A source needs a name that is not blank.")
+    if database.run("sources.panel", name=name):
+        raise DxduckError(f"The study has a source {quoted(name)}. Remove it, or use another name.")
     if source_id is None:
         source_id = database.value("sources.free_id", most=limits.SOURCES)
     if source_id is None:
@@ -75,7 +105,26 @@ def set_cutoff(
     database: Database, name: str, threshold: float | None, top: int | None, diagnosis: str | None
 ) -> None:
     """Replace the cut-off of a source or of one diagnosis; with neither bound, clear it."""
-    source = _find_non_cohort(database, name)
+    found = _find_non_cohort(database, name)
+    if diagnosis is not None:
+        ids = [source.source_id for source in found]
+        spellings = [text for (text,) in database.run("sources.diagnoses", ids=ids)]
+        if term(diagnosis) not in map(term, spellings):
+            raise DxduckError(
+                f"{quoted(name)} never lists {quoted(diagnosis)}. It lists: {listed(spellings)}."
+            )
+    for source in found:
+        cut_off(database, source, threshold, top, diagnosis)
+
+
+def cut_off(
+    database: Database,
+    source: Source,
+    threshold: float | None,
+    top: int | None,
+    diagnosis: str | None = None,
+) -> None:
+    name = source.source
     if source.layout in ("hit-rank", "judge"):
         raise DxduckError(f"{quoted(name)} holds only a judge's ranks, so it has no cut-off.")
     if threshold is not None:
@@ -89,12 +138,6 @@ def set_cutoff(
             raise DxduckError(f"{quoted(name)} has no ranks or scores, so it cannot take --top.")
         if not 1 <= top <= limits.RANK:
             raise DxduckError(f"--top must be from 1 to {limits.RANK:,}.")
-    if diagnosis is not None:
-        spellings = [text for (text,) in database.run("sources.diagnoses", id=source.source_id)]
-        if term(diagnosis) not in map(term, spellings):
-            raise DxduckError(
-                f"{quoted(name)} never lists {quoted(diagnosis)}. It lists: {listed(spellings)}."
-            )
     database.run(
         "sources.clear_cutoff",
         id=source.source_id,
@@ -114,9 +157,23 @@ def set_cutoff(
 def set_reading(
     database: Database, name: str, role: str | None, absent: str | None, only: Sequence[str] | None
 ) -> None:
-    source = _find_non_cohort(database, name)
+    found = _find_non_cohort(database, name)
     if role is None and absent is None and only is None:
         raise DxduckError("Nothing to set. Give --role, --absent or --only.")
+    for source in found:
+        _set_reading(database, source, role, absent, only)
+
+
+def _set_reading(
+    database: Database,
+    source: Source,
+    role: str | None,
+    absent: str | None,
+    only: Sequence[str] | None,
+) -> None:
+    name = source.source
+    if role == "reference" and source.member_of and source.member_kind:
+        refuse_mean_reference(source.member_of, source.member_kind)
     if source.layout in ("hit-rank", "judge") and (only or role not in (None, source.role)):
         raise DxduckError(f"{quoted(name)} holds only a judge's ranks. Only --absent can be set.")
     if source.layout == "combined" and absent is not None:
@@ -152,18 +209,19 @@ def combine(
 ) -> None:
     require_choice("rule", rule, RULES)
     require_choice("role", role, ROLES)
-    if len(set(members)) != len(members) or len(members) < 2 or name in members:
+    found = [each for member in members for each in _find_non_cohort(database, member)]
+    replaced = bearing(all_sources(database), name)
+    if len(set(found)) != len(found) or len(found) < 2 or set(replaced) & set(found):
         raise DxduckError("Name the new source, then two or more different sources to combine.")
     if rule == "vote":
-        at_least = len(members) // 2 + 1 if at_least is None else at_least
-        if not 1 <= at_least <= len(members):
-            raise DxduckError(f"--at-least must be from 1 to {len(members)}, the members' number.")
-        log.info("A diagnosis needs %d of %d votes.", at_least, len(members))
+        at_least = len(found) // 2 + 1 if at_least is None else at_least
+        if not 1 <= at_least <= len(found):
+            raise DxduckError(f"--at-least must be from 1 to {len(found)}, the members' number.")
+        log.info("A diagnosis needs %d of %d votes.", at_least, len(found))
     elif at_least is not None:
         raise DxduckError("--at-least belongs to --rule vote.")
 
-    found = [_find_non_cohort(database, member) for member in members]
-    if name in all_sources(database):
+    if replaced:
         if not replace:
             raise DxduckError(f"The study has a source {quoted(name)}. Add --replace, or rename.")
         remove(database, name)
@@ -196,18 +254,28 @@ def check_members(database: Database) -> None:
 
 
 def remove(database: Database, name: str) -> None:
-    source = find(database, name)
-    if source.layout == "judge":
-        raise DxduckError(f"{quoted(name)} goes when the last hit-rank source is removed.")
+    n_verdicts = 0
+    for source in _find_all(database, name):
+        if source.layout == "judge":
+            raise DxduckError(f"{quoted(name)} goes when the last hit-rank source is removed.")
+        if not source.depth:
+            n_verdicts += database.value("judges.drop_unfitting", id=source.source_id)
+        drop(database, source)
+    if n_verdicts:
+        dropped = counted(n_verdicts, "verdict")
+        log.warning("%s on texts that no source has now went with it.", dropped)
+        database.run("judges.touch")
+    drop_orphans(database)
+
+
+def drop(database: Database, source: Source) -> None:
     if users := [user for (user,) in database.run("sources.users", id=source.source_id)]:
         part = "the reference" if find(database, users[0]).is_cohort else "a member"
-        raise DxduckError(f"{quoted(name)} is {part} of {listed(users)}. Remove that first.")
-    if not source.depth and (n := database.value("judges.drop_unfitting", id=source.source_id)):
-        log.warning("%s on texts that no source has now went with it.", counted(n, "verdict"))
-        database.run("judges.touch")
+        raise DxduckError(
+            f"{quoted(source.source)} is {part} of {listed(users)}. Remove that first."
+        )
     database.run("sources.clear", id=source.source_id)
     database.run("sources.drop", id=source.source_id)
-    drop_orphans(database)
 
 
 def drop_orphans(database: Database) -> None:

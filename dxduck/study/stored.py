@@ -293,7 +293,7 @@ class Study(Analysis):
     ) -> None:
         whole = Study(self.path, memory_limit=self._whole.memory_limit)
         rows = whole.cutoff(source, threshold=threshold, top=top, diagnosis=diagnosis)
-        cutoff = rows.set_index("source").loc[source, "cutoff"]
+        cutoff = inventory.describe_cutoff(rows, source)
         log.warning("The cut-off of %s is now: %s.", quoted(source), cutoff)
 
 

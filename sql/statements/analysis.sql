@@ -107,6 +107,9 @@ from dx_store.cohorts as cohorts
 inner join dx_store.sources as sources on cohorts.source_id = sources.source_id
 order by sources.source;
 
+-- name: panels
+select source, member_of from metrics_v1.members;
+
 -- name: members
 select combined.source, member.source as member
 from dx_store.members as members

@@ -6,6 +6,7 @@ create or replace temporary table staged (
     file_number integer default getvariable('file_number'),
     file_row integer,
     source text,
+    member text,
     case_id text,
     diagnosis text,
     rank integer,
@@ -46,16 +47,18 @@ from (
 update typed set {cell} = null where cleaned({diagnosis}) is null;
 
 -- name: long
-insert into staged (file_row, source, case_id, diagnosis, rank, score, verdict)
+insert into staged (file_row, source, member, case_id, diagnosis, rank, score, verdict)
 select
-    file_row, source, case_id, {diagnosis}, to_whole({rank}), to_score({score}), to_flag({verdict})
+    file_row, source, member, case_id, {diagnosis},
+    to_whole({rank}), to_score({score}), to_flag({verdict})
 from case_rows;
 
 -- name: long_by_order
-insert into staged (file_row, source, case_id, diagnosis, rank, score, verdict)
+insert into staged (file_row, source, member, case_id, diagnosis, rank, score, verdict)
 select
     file_row,
     source,
+    member,
     case_id,
     {diagnosis},
     case when {diagnosis} is not null then
@@ -69,12 +72,13 @@ left join (select source, case_id, max(rank) as n from staged group by all) as e
     using (source, case_id);
 
 -- name: wide
-insert into staged (file_row, source, case_id, diagnosis, rank, score)
-select file_row, source, case_id, diagnosis, rank, to_score(score)
+insert into staged (file_row, source, member, case_id, diagnosis, rank, score)
+select file_row, source, member, case_id, diagnosis, rank, to_score(score)
 from (
     select
         file_row,
         source,
+        member,
         case_id,
         unnest({diagnoses}) as diagnosis,
         unnest(range(1, $n + 1)) as rank,
@@ -83,7 +87,7 @@ from (
 )
 where diagnosis is not null
 union all
-select file_row, source, case_id, null, null, null
+select file_row, source, member, case_id, null, null, null
 from case_rows
 where list_count({diagnoses}) = 0;
 
@@ -105,10 +109,10 @@ insert into items select * from given where cleaned(cast(name as text)) is not n
 select file_row, score from items where not is_number(score) order by file_row limit 1;
 
 -- name: list
-insert into staged (file_row, source, case_id, diagnosis, rank, score)
+insert into staged (file_row, source, member, case_id, diagnosis, rank, score)
 select
-    case_rows.file_row, case_rows.source, case_rows.case_id, items.name, items.rank,
-    to_score(items.score)
+    case_rows.file_row, case_rows.source, case_rows.member, case_rows.case_id,
+    items.name, items.rank, to_score(items.score)
 from case_rows
 left join (select {cell} as cell, min(file_row) as first_row from cells group by all) as parsed
     on case_rows.{cell} = parsed.cell
@@ -127,26 +131,26 @@ from (
 );
 
 -- name: matrix
-insert into staged (file_row, source, case_id, diagnosis)
-select file_row, source, case_id, diagnosis
+insert into staged (file_row, source, member, case_id, diagnosis)
+select file_row, source, member, case_id, diagnosis
 from (
-    select file_row, source, case_id, unnest($headers) as diagnosis, unnest({cells}) as cell
+    select file_row, source, member, case_id, unnest($headers) as diagnosis, unnest({cells}) as cell
     from case_rows
 )
 where to_flag(cell)
 union all
-select file_row, source, case_id, null from case_rows;
+select file_row, source, member, case_id, null from case_rows;
 
 -- name: scores
-insert into staged (file_row, source, case_id, diagnosis, score)
-select file_row, source, case_id, diagnosis, to_score(cell)
+insert into staged (file_row, source, member, case_id, diagnosis, score)
+select file_row, source, member, case_id, diagnosis, to_score(cell)
 from (
-    select file_row, source, case_id, unnest($headers) as diagnosis, unnest({cells}) as cell
+    select file_row, source, member, case_id, unnest($headers) as diagnosis, unnest({cells}) as cell
     from case_rows
 )
 where cell is not null
 union all
-select file_row, source, case_id, null, null from case_rows where list_count({cells}) = 0;
+select file_row, source, member, case_id, null, null from case_rows where list_count({cells}) = 0;
 
 -- name: labels
 select
@@ -187,15 +191,18 @@ select
     file_row,
     $name,
     case_id,
-    case when list_contains(cast($positive as text[]), trimmed({label})) then $name end,
-    {label} is not null
-from {rows};
+    case when list_contains(cast($positive as text[]), trimmed({label})) then $name end as positive,
+    {label} is not null as is_covered
+from {rows}
+-- Each source and reader repeats the labels.
+qualify source = min(source) over (partition by case_id, positive, is_covered);
 
 -- name: binary_scores
-insert into staged (file_row, source, case_id, diagnosis, score, is_covered)
+insert into staged (file_row, source, member, case_id, diagnosis, score, is_covered)
 select
     file_row,
-    concat_ws('/', case when $is_prefixed or $name is null then source end, $name),
+    concat_ws('/', case when $is_prefixed or $name is null then panel end, $name, member),
+    member,
     case_id,
     case when {score} is not null then $diagnosis end,
     to_score({score}),
@@ -204,13 +211,14 @@ from {rows};
 
 -- name: hit_rank
 -- The judge's answer is unknown, so one stand-in diagnosis serves every case.
-insert into staged (file_row, source, case_id, diagnosis, rank)
+insert into staged (file_row, source, member, case_id, diagnosis, rank)
 select
     file_row,
     source,
+    member,
     case_id,
     case when to_hit_rank({rank}) > 0 then '(the answer)' end,
     case when to_hit_rank({rank}) > 0 then to_hit_rank({rank}) end
 from case_rows
 union all
-select min(file_row), $judge, case_id, '(the answer)', null from case_rows group by case_id;
+select min(file_row), $judge, null, case_id, '(the answer)', null from case_rows group by case_id;

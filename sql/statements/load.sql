@@ -3,6 +3,7 @@
 -- name: staged_sources
 select
     source,
+    member,
     count(diagnosis) as n_entries,
     count(rank) as n_ranks,
     count(score) as n_scores,
@@ -11,7 +12,7 @@ select
     max(score) as highest,
     list(distinct file_number order by file_number) as file_numbers
 from staged
-group by source
+group by source, member
 order by source;
 
 -- name: first_gap
@@ -54,7 +55,7 @@ order by min(place)
 limit 1;
 
 -- name: label_conflict
-select staged.file_row, staged.case_id
+select staged.file_number, staged.file_row, staged.case_id
 from staged
 inner join dx_store.typed_entries as stored using (case_id)
 where staged.source = $source

@@ -187,14 +187,14 @@ select count(*) from typed where rowid in (from blank_rows);
 
 -- name: name_rows
 create or replace temporary view case_rows as
-select concat_ws('/', getvariable('source_name'), {names}) as source, trimmed({case}) as case_id, *
-from cells;
-
--- name: number_rows
-create or replace temporary view case_rows as
-select source, cast(row_number() over (partition by source order by file_row) as text) as case_id,
-    * exclude (source)
-from (select concat_ws('/', getvariable('source_name'), {names}) as source, * from cells);
+select *, concat_ws('/', panel, member) as source, {case} as case_id
+from (
+    select
+        *,
+        concat_ws('/', getvariable('source_name'), {names}) as panel,
+        trimmed({member}) as member
+    from cells
+);
 
 -- name: values
 select trimmed({cell}) as value

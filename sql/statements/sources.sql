@@ -16,8 +16,11 @@ select
         select source_id from dx_store.cutoffs
         union
         select source_id from dx_store.scopes where kind = 'only'
-    ) as has_settings
+    ) as has_settings,
+    panels.panel as member_of,
+    panels.kind as member_kind
 from dx_store.sources as sources
+left join dx_store.panel_members as panels on sources.source_id = panels.source_id
 left join dx_store.source_states as states on sources.source_id = states.source_id
 order by sources.source;
 
@@ -42,12 +45,12 @@ with own as (
     select codings.diagnosis_id
     from dx_store.codings as codings
     where codings.spelling in (
-        select spelling from dx_store.source_spellings where source_id = $id
+        select spelling from dx_store.source_spellings where list_contains($ids, source_id)
         union
-        select diagnosis from dx_store.scopes where source_id = $id
+        select diagnosis from dx_store.scopes where list_contains($ids, source_id)
     )
     union
-    select diagnosis_id from dx_store.combined_entries where source_id = $id
+    select diagnosis_id from dx_store.combined_entries where list_contains($ids, source_id)
 )
 select distinct spelling from dx_store.codings semi join own using (diagnosis_id) order by spelling;
 
@@ -76,6 +79,21 @@ insert into dx_store.pending values ($id);
 -- name: set_scope
 delete from dx_store.scopes where source_id = $id and kind = $kind;
 insert into dx_store.scopes select $id, $kind, unnest(cast($diagnoses as text[]));
+
+-- name: panel
+select member from dx_store.panel_members where panel = $name;
+
+-- name: join_panel
+delete from dx_store.panel_members where source_id = $id;
+insert into dx_store.panel_members values ($id, $panel, $member, $kind);
+
+-- name: copy_settings
+insert into dx_store.cutoffs
+select * replace ($id as source_id) from dx_store.cutoffs where source_id = $model and $cutoffs;
+insert into dx_store.scopes
+select * replace ($id as source_id)
+from dx_store.scopes
+where source_id = $model and kind = 'only' and $only;
 
 -- name: add_members
 insert into dx_store.members select $id, unnest($members);
@@ -107,6 +125,7 @@ delete from dx_store.cohort_cases where source_id = $id;
 insert into dx_store.pending values ($id);
 
 -- name: drop
+delete from dx_store.panel_members where source_id = $id;
 delete from dx_store.sources where source_id = $id;
 
 -- name: drop_orphans
