@@ -217,7 +217,8 @@ def test_a_rebuild_keeps_what_people_and_models_ruled(tmp_path, said):
         "s.toml": """
             load = [{file = "truth.csv", role = "reference"}, {file = "a.csv"}]
             codes = [{file = "ann.csv", kind = "verdicts", judge = "ann"}]
-            report = {output = "s.xlsx"}
+            judges = {order = ["ann"]}
+            report = {output = "s.xlsx", judge = "llm"}
         """,
     }
     for name, text in files.items():
@@ -234,7 +235,9 @@ def test_a_rebuild_keeps_what_people_and_models_ruled(tmp_path, said):
 
     built = dxduck.build(tmp_path / "s.toml")
     with study.restricted() as engine:
-        assert [row[-1] for row in decided(engine)] == ["ann", "llm", "bob"]
+        assert [row[-1] for row in decided(engine)] == ["ann", "llm", "ann"]
     assert study.sql("from dx_store.review_samples").to_numpy().tolist() == [["bob", 1, "3"]]
+    assert list(study.judges()["n_rulings"]) == [3, 1, 1]
+    assert "Only the verdicts of 'llm' count" in said()
     assert "lacks the verdicts of 'rules'" in said()
     assert built.validation.query("check_name == 'unused_verdicts'")["value"].tolist() == ["cold"]
