@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair, select
+from dxduck.analysis.selection import Pair, refuse_panels, select
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
@@ -115,6 +115,7 @@ class AuditedIntervals:
 
     def of_summary(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
         """Move the judges' values to `_unaudited`, and leave empty what cannot be corrected."""
+        refuse_panels([pair], "--audit")
         sample, [row] = AuditedSample(engine, [pair], self.audit), rows.to_dict("records")
         answers, notes = sample.answers(pair), [sample.note]
         columns: dict[str, object] = {}

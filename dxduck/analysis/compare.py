@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,16 +11,15 @@ import pandas as pd
 
 from dxduck.analysis import notices
 from dxduck.analysis.audit import Audit, AuditedSample, auditable, beside_tests
+from dxduck.analysis.panels import sample_of
 from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair, find_diagnosis
+from dxduck.analysis.selection import Pair, find_diagnosis, refuse_panels
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Level, Metric
 from dxduck.stats import methods
-from dxduck.stats.answers import Answers
 from dxduck.stats.columns import result_frame
-from dxduck.stats.estimators import estimator
 from dxduck.stats.results import Inference, Result
 
 _LABELS = ["source_a", "source_b", "reference", "metric", "diagnosis"]
@@ -74,6 +73,7 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
     if len(pairs) < 2:
         raise DxduckError("Name two different test sources.")
     program, point = pairs
+    refuse_panels(pairs, "`dxduck on-curve`")
     _require(program, registry.require("auc", Level.SOURCE))
     _require(point, registry.require("sensitivity", Level.SOURCE))
     sample = shared_sample(engine, pairs, question)
@@ -100,9 +100,10 @@ class NotComparableError(DxduckError):
 
 def shared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -> Sample:
     if question.audit:
+        refuse_panels(pairs, "--audit")
         sample: Sample = AuditedSample(engine, pairs, question.audit)
     else:
-        sample = Sample(engine, pairs, question.cluster)
+        sample = sample_of(engine, pairs, question.cluster)
     names = listed(pair.source for pair in pairs)
     if not sample.n_cases:
         raise NotComparableError(f"{names} share no scored case. Run `dxduck validate`.")
@@ -118,25 +119,18 @@ def _tests(sample: Sample, question: Question) -> list[Row]:
     is_single = not chosen and len(sample.diagnoses) == 1
     is_single = is_single and not notices.scopes_differ(sample.engine, sample.pairs)
 
-    @cache
-    def whole_lists() -> list[Answers]:
-        _require_one_scope(sample)
-        return [sample.answers(pair) for pair in sample.pairs]
-
-    rows = []
+    rows, require_one_scope = [], cache(partial(_require_one_scope, sample))
     for metric in _metrics(sample, question, bool(chosen), is_single):
-        method = methods.choose_method(metric, question.method, sample.units is not None)
+        method = sample.method(metric, question.method)
         for pair in sample.pairs:
             _require(pair, metric)
         for diagnosis in [None] if metric.level is Level.SOURCE else chosen or sample.diagnoses:
             if diagnosis is None:
-                sides = whole_lists()
-            else:
-                sides = [sample.answers(pair, diagnosis) for pair in sample.pairs]
+                require_one_scope()
             if isinstance(metric.form, forms.WeightedArea):
                 log.warning("%s", notices.WEIGHTED_AREA_CAUTION)
-            a, b = (estimator(metric, side) for side in sides)
-            rows.append(_row(sample, metric, diagnosis, a.test(b, method, question.inference)))
+            result = sample.test(metric, diagnosis, method, question.inference)
+            rows.append(_row(sample, metric, diagnosis, result))
     return rows
 
 
@@ -160,7 +154,7 @@ def _metrics(sample: Sample, question: Question, is_chosen: bool, is_single: boo
         ]
     known = registry.at(Level.DIAGNOSIS if is_single else level)
     defaults = [metric for metric in known if metric.is_default]
-    served = [metric for metric in known if question.method in metric.methods]
+    served = [metric for metric in known if question.method in sample.methods(metric)]
     served = [m for m in served if m.is_default] or [m for m in served if m.is_fallback] or served
     return _possible(sample, served or defaults)
 

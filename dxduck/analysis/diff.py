@@ -8,8 +8,8 @@ import pandas as pd
 
 from dxduck.analysis import notices
 from dxduck.analysis.compare import Question, Row, as_frame, run_tests
-from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair, Selection
+from dxduck.analysis.panels import partners, sample_of
+from dxduck.analysis.selection import Pair, Panel, Selection
 from dxduck.analysis.tables import diagnosis_names
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.engine import Engine
@@ -41,7 +41,9 @@ def metric_changes(
 
     rows = as_frame(tests)
     passes = pd.Series([_passes(test, margin, question.inference) for test in tests])
-    if fail_on and (n_dropped := old.n_cases - Sample(engine, [old, new]).n_cases):
+    if fail_on and (
+        n_dropped := sample_of(engine, [old]).n_cases - sample_of(engine, [old, new]).n_cases
+    ):
         log.warning(
             "%s leaves %s of %s unscored, so the gate stays shut.",
             quoted(new.source),
@@ -93,6 +95,8 @@ def changes(
     engine: Engine, old: Pair, new: Pair, part: str, diagnoses: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Return the diagnoses or the cases in which the two versions differ, worst loss first."""
+    if isinstance(old, Panel) or isinstance(new, Panel):
+        return _changes_of_members(engine, old, new, part, diagnoses)
     if notices.scopes_differ(engine, [old, new]):
         log.warning("The versions assess different diagnoses; what one does not counts as changed.")
     names = diagnosis_names(Selection(engine, [old, new], [], None), diagnoses)
@@ -104,3 +108,17 @@ def changes(
         return engine.query(name, old=0, new=0)
     rows = engine.query(name, old=old.pair_id, new=new.pair_id)
     return rows[rows["diagnosis"].isin(names)].reset_index(drop=True) if names else rows
+
+
+def _changes_of_members(
+    engine: Engine, old: Pair, new: Pair, part: str, diagnoses: Sequence[str]
+) -> pd.DataFrame:
+    """Return each reader's own changes. Runs have no partners, so they have none to list."""
+    twos = partners(old, new) or []
+    if not twos:
+        log.warning("The %s that changed are listed for two members, as SOURCE/MEMBER.", part)
+        return engine.query(f"diff.{part}", old=0, new=0)
+    parts = [
+        changes(engine, a, b, part, diagnoses).assign(old=a.source, new=b.source) for a, b in twos
+    ]
+    return pd.concat(parts, ignore_index=True)

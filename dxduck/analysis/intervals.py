@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dxduck.analysis.panels import PanelSample, sample_of
 from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair
+from dxduck.analysis.selection import Pair, members_of
 from dxduck.common.messages import counted, log, quoted
 from dxduck.common.progress import tracked
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Level, Metric, Need
-from dxduck.stats import methods, roc, two_by_two
+from dxduck.stats import panels, roc, two_by_two
 from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Interval
 from dxduck.stats.estimators import estimator
@@ -33,14 +34,16 @@ _CURVE_BUDGET = 50_000_000  # points times entries
 class Intervals:
     inference: Inference
     cluster: str | None = None
+    method: str | None = None  # for a panel
 
     def of_summary(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
-        sample, [row] = Sample(engine, [pair], self.cluster), rows.to_dict("records")
-        answers = sample.answers(pair)
+        sample, [row] = sample_of(engine, [pair], self.cluster), rows.to_dict("records")
 
         @cache
         def interval(metric: Metric) -> Interval:
-            return estimator(metric, answers).interval(self.inference)
+            if isinstance(sample, PanelSample):
+                return sample.interval(metric, None, self.method, self.inference)
+            return estimator(metric, sample.answers(pair)).interval(self.inference)
 
         bounds = {
             metric.name: NO_INTERVAL
@@ -48,7 +51,7 @@ class Intervals:
             else interval(_of_classifier(metric, row) if row["n_diagnoses"] == 1 else metric)
             for metric in registry.among(rows.columns)
         }
-        if note := _caveats(sample, pair, row, bounds):
+        if note := _caveats(sample, pair, row, bounds, self.inference):
             log.warning("Intervals of %s: %s.", quoted(pair.source), note)
         return _with_bounds(rows, [bounds]).assign(note=note)
 
@@ -56,6 +59,8 @@ class Intervals:
         sample = self._sample(engine, pair)
         ids = {name: key for key, name in sample.diagnoses.items()}
         metrics = [metric for metric in registry.PER_DIAGNOSIS if metric.name in rows]
+        if isinstance(sample, PanelSample):
+            return self._of_panels_diagnoses(sample, rows, metrics)
         if sample.units is None:
             of_tables = [m for m in metrics if isinstance(m.form, forms.Rate | forms.OfTable)]
             rows = self._with_table_bounds(rows, of_tables)
@@ -126,9 +131,24 @@ class Intervals:
             bounds.append(point)
         return _with_bounds(rows, bounds)
 
+    def _of_panels_diagnoses(
+        self, sample: PanelSample, rows: pd.DataFrame, metrics: Sequence[Metric]
+    ) -> pd.DataFrame:
+        ids = {name: key for key, name in sample.diagnoses.items()}
+        bounds = [
+            {
+                metric.name: NO_INTERVAL
+                if pd.isna(row[metric.name])
+                else sample.interval(metric, ids[row["diagnosis"]], self.method, self.inference)
+                for metric in metrics
+            }
+            for row in tracked(rows.to_dict("records"), "Intervals")
+        ]
+        return _with_bounds(rows, bounds)
+
     def _sample(self, engine: Engine, pair: Pair) -> Sample:
-        sample = Sample(engine, [pair], self.cluster)
-        if note := methods.few_clusters_note(sample.units):
+        sample = sample_of(engine, [pair], self.cluster)
+        if note := sample.note:
             log.warning("Intervals of %s: %s.", quoted(pair.source), note)
         return sample
 
@@ -151,15 +171,19 @@ def _of_classifier(metric: Metric, row: Record) -> Metric:
     return registry.of_one_diagnosis(metric)
 
 
-def _caveats(sample: Sample, pair: Pair, row: Record, bounds: Mapping[str, Interval]) -> str:
-    notes, n_positive = [methods.few_clusters_note(sample.units)], int(row["n_with_reference"])
+def _caveats(
+    sample: Sample, pair: Pair, row: Record, bounds: Mapping[str, Interval], inference: Inference
+) -> str:
+    notes, n_positive = [sample.note], int(row["n_with_reference"])
+    if row.get("n_members") == 1 and not inference.fixed_readers:
+        notes.append(f"no interval: {panels.ONE_MEMBER}")
     if row["n_diagnoses"] == 1:
         notes.append(roc.few_cases_note(n_positive, sample.n_cases - n_positive))
     else:
         if not sample.engine.is_group:  # a subgroup has its own flag for this
             notes.append(roc.few_cases_note(n_positive, FEW))
         if pd.notna(row.get("macro_auc")):
-            notes.append(rare_diagnoses_note(sample.entries(pair), "macro_auc"))
+            notes.append(rare_diagnoses_note(sample.entries(members_of(pair)[0]), "macro_auc"))
         for metric in (each.name for each in registry.PER_SOURCE if each.is_weighted):
             low, high = bounds.get(metric, NO_INTERVAL)
             if not np.isnan(low) and not low <= row[metric] <= high:
@@ -173,4 +197,4 @@ def _with_bounds(rows: pd.DataFrame, bounds: Sequence[Mapping[str, Interval]]) -
         for metric in bounds[0]
         for side, end in enumerate(("low", "high"))
     }
-    return rows.assign(**columns)
+    return pd.concat([rows, pd.DataFrame(columns, index=rows.index)], axis=1)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dxduck.analysis.selection import Pair, scope
+from dxduck.analysis.selection import Pair, members_of, scope
 from dxduck.analysis.unjudged import unjudged_notices
 from dxduck.common.messages import counted, listed, log, quoted
 from dxduck.db.engine import Engine
@@ -54,7 +54,7 @@ def has_errors(validation: pd.DataFrame) -> bool:
 
 
 def pair_notices(pairs: Sequence[Pair]) -> list[str]:
-    notices = []
+    notices, pairs = [], [member for pair in pairs for member in members_of(pair)]
     for pair in pairs:
         names = f"{quoted(pair.source)} against {quoted(pair.reference)}"
         if pair.n_unscored:

@@ -11,10 +11,13 @@ from dxduck.common.messages import DxduckError, counted, quoted
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
+from dxduck.metrics.metric import Metric
 from dxduck.stats import methods
 from dxduck.stats.answers import Answers, gains
 from dxduck.stats.arrays import Flags, Floats, Ints, renumbered
 from dxduck.stats.entries import Entries
+from dxduck.stats.estimators import estimator
+from dxduck.stats.results import Inference, Result
 from dxduck.store.attributes import find_attribute
 
 _AVERAGED = [m.form.column for m in registry.PER_SOURCE if isinstance(m.form, forms.CaseMean)]
@@ -23,16 +26,25 @@ _AVERAGED = [m.form.column for m in registry.PER_SOURCE if isinstance(m.form, fo
 class Sample:
     """Cases are in the order of their ids, so the order of rows cannot change a seed's draws."""
 
-    def __init__(self, engine: Engine, pairs: Sequence[Pair], cluster: str | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        pairs: Sequence[Pair],
+        cluster: str | None = None,
+        among: Ints | None = None,
+    ) -> None:
         self.engine, self.pairs = engine, pairs
         own = [self._case_keys(pair) for pair in pairs]
-        self.keys = reduce(lambda kept, keys: kept[np.isin(kept, keys)], own)
+        self.keys = reduce(
+            lambda kept, keys: kept[np.isin(kept, keys)], own if among is None else [*own, among]
+        )
         self.n_cases = len(self.keys)
         self.n_left_out = int(np.count_nonzero(np.bincount(np.concatenate(own)))) - self.n_cases
         self._index = np.full(engine.records("sample.last_key")[0].case_key + 1, -1, np.int32)
         self._index[self.keys] = np.arange(self.n_cases)
         self.units = None if cluster is None else self._units(cluster)
         self._fetched: dict[tuple[object, ...], Entries] = {}
+        self._answers: dict[Pair, Answers] = {}
         self._rows: dict[tuple[int, str], pd.DataFrame] = {}
 
     @property
@@ -43,6 +55,23 @@ class Sample:
     @cached_property
     def diagnoses(self) -> dict[int, str]:
         return pair_diagnoses(self.engine, self.pairs)
+
+    def places(self, keys: Ints) -> Ints:
+        """Return where these cases stand in the sample."""
+        return self._index[keys]
+
+    def methods(self, metric: Metric) -> tuple[str, ...]:
+        return metric.methods
+
+    def method(self, metric: Metric, asked: str | None) -> str:
+        return methods.choose_method(metric, asked, self.units is not None)
+
+    def test(
+        self, metric: Metric, diagnosis: int | None, method: str, inference: Inference
+    ) -> Result:
+        """Test the first pair against the second."""
+        a, b = (estimator(metric, self.answers(pair, diagnosis)) for pair in self.pairs)
+        return a.test(b, method, inference)
 
     def entries(self, pair: Pair, by_rank: bool = False) -> Entries:
         """Return the pair's entries; a diagnosis's number is its place in `diagnoses`."""
@@ -70,8 +99,10 @@ class Sample:
         """Return what the pair's metrics are estimated from: its whole lists, or one diagnosis."""
         if diagnosis_id is not None:
             return Answers.of_fetched(partial(self.of_diagnosis, pair, diagnosis_id), self.units)
-        entries, values = partial(self.entries, pair), partial(self._case_values, pair)
-        return Answers(self.units, entries, values, self._cannot_miss)
+        if pair not in self._answers:
+            entries, values = partial(self.entries, pair), partial(self._case_values, pair)
+            self._answers[pair] = Answers(self.units, entries, values, self._cannot_miss)
+        return self._answers[pair]
 
     def _case_values(self, pair: Pair, form: forms.PerCase) -> Floats:
         rows = self._case_scores(pair)

@@ -1,7 +1,9 @@
 """Which pairs and diagnoses a command is about."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
@@ -40,6 +42,35 @@ class Pair:
     n_ungraded: int  # cases whose best grade is only a lower bound
 
 
+@dataclass(frozen=True)
+class Panel(Pair):
+    """A source that is the mean of its readers or runs. Its ids are its first member's."""
+
+    kind: str
+    members: dict[str, Pair] = field(compare=False)
+
+    @classmethod
+    def of(cls, name: str, kind: str, members: dict[str, Pair]) -> "Panel":
+        own = [asdict(member) for member in members.values()]
+        shared = {key: all(each[key] for each in own) for key in own[0] if key.startswith("has_")}
+        most = {key: max(each[key] for each in own) for key in own[0] if key.startswith("n_")}
+        fields: dict[str, Any] = own[0] | shared | most | {"source": name}
+        return cls(**fields, kind=kind, members=members)
+
+
+def members_of(pair: Pair) -> list[Pair]:
+    return list(pair.members.values()) if isinstance(pair, Panel) else [pair]
+
+
+def refuse_panels(pairs: Sequence[Pair], what: str) -> None:
+    for pair in pairs:
+        if isinstance(pair, Panel):
+            raise DxduckError(
+                f"{what} cannot take {quoted(pair.source)}, which is the mean of its {pair.kind}s. "
+                f"Name one of them, such as {quoted(members_of(pair)[0].source)}."
+            )
+
+
 def as_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
 
@@ -47,9 +78,21 @@ def as_list(names: Names) -> list[str]:
 @dataclass(frozen=True)
 class Selection:
     engine: Engine
-    pairs: list[Pair]
+    pairs: list[Pair]  # as the views have them: a panel's members, not the panel
     sources: list[str]
     reference: str | None
+    panels: Sequence[Panel] = ()
+    named: Sequence[str] = ()  # the members to show beside their panels
+
+    @property
+    def shown(self) -> list[Pair]:
+        """The sources that a result has rows for, in the order of their names."""
+        hidden = {m.source for panel in self.panels for m in members_of(panel)} - {*self.named}
+        pairs = [*self.panels, *(pair for pair in self.pairs if pair.source not in hidden)]
+        return sorted(pairs, key=lambda pair: (pair.reference, pair.source))
+
+    def with_members(self) -> "Selection":
+        return replace(self, named=[pair.source for pair in self.pairs])
 
     def rows(self, name: str, **parameters: object) -> pd.DataFrame:
         return self.fetch(statement(name), **parameters)
@@ -66,7 +109,11 @@ class Selection:
 
 
 def select(engine: Engine, source: Names = None, reference: str | None = None) -> Selection:
-    names = as_list(source)
+    """A panel's name stands for the panel, and SOURCE/MEMBER for one member."""
+    asked, members = as_list(source), engine.records("analysis.panel_members")
+    members = [each for each in members if not asked or each.member_of in asked]
+    plain = [name for name in asked if all(name != each.member_of for each in members)]
+    names = as_list([*plain, *(each.source for each in members)]) if asked else []
     for name in names:
         _require_role(engine, name, "test")
     if reference is not None:
@@ -79,14 +126,20 @@ def select(engine: Engine, source: Names = None, reference: str | None = None) -
     unpaired = set(names) - {pair.source for pair in pairs}
     if unpaired or not pairs:
         raise DxduckError(_why_unpaired(engine, min(unpaired, default=None)))
-    return Selection(engine, pairs, names, reference)
+    by_source = {each.source: each for each in members}
+    grouped: dict[tuple[str, str, str], dict[str, Pair]] = defaultdict(dict)
+    for pair in pairs:
+        if each := by_source.get(pair.source):
+            grouped[each.member_of, each.kind, pair.reference][each.member] = pair
+    panels = [Panel.of(name, kind, own) for (name, kind, _), own in grouped.items()]
+    return Selection(engine, pairs, names, reference, panels, plain)
 
 
 def against_one_reference(
     engine: Engine, sources: Sequence[str], reference: str | None
 ) -> list[Pair]:
     """Return the sources' pairs, in their order, with the one reference that they share."""
-    pairs = select(engine, sources, reference).pairs
+    pairs = select(engine, sources, reference).shown
     names = as_list(sources) or sorted({pair.source for pair in pairs})
     by_name = {(pair.source, pair.reference): pair for pair in pairs}
     # A stored cohort has to be asked for by name.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dxduck.analysis.gaps import with_gaps
+from dxduck.analysis.means import with_means, with_run_agreement
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis, pair_diagnoses
 from dxduck.common.messages import DxduckError, listed, log
 from dxduck.common.resources import statement
@@ -31,6 +32,7 @@ def summary(
     if has_areas:
         rows = rows.merge(selection.rows("tables.auc"), "left", _KEYS)
         rows = _with_classifiers_measures(selection, rows)
+    rows = with_run_agreement(selection, with_means(selection, rows))
     return per_pair(selection, rows, intervals.of_summary) if intervals else rows
 
 
@@ -62,6 +64,7 @@ def diagnoses(
     rows = _diagnosis_rows(selection, registry.PER_DIAGNOSIS)
     if names:
         rows = rows[rows["diagnosis"].isin(names)].reset_index(drop=True)
+    rows = with_means(selection, rows, "diagnosis")
     return per_pair(selection, rows, intervals.of_diagnoses) if intervals else rows
 
 
@@ -172,6 +175,7 @@ def by_group(
         sizes = engine.query("subgroups.sizes")
         if sizes.empty:
             continue
+        sizes = with_means(selection.with_members(), sizes)
         labels = sizes[_KEYS].assign(
             attribute=group.attribute, group=group.label, is_small=sizes["n_cases"] < SMALL
         )
@@ -192,7 +196,9 @@ def per_pair(
     extend: Callable[[Engine, Pair, pd.DataFrame], pd.DataFrame],
 ) -> pd.DataFrame:
     """Extend each pair's rows."""
-    pairs: dict[object, Pair] = {(pair.source, pair.reference): pair for pair in selection.pairs}
+    pairs: dict[object, Pair] = {
+        (pair.source, pair.reference): pair for pair in [*selection.pairs, *selection.panels]
+    }
     parts = [
         extend(selection.engine, pairs[key], part) for key, part in rows.groupby(_KEYS, sort=False)
     ]

@@ -10,6 +10,7 @@ from dxduck.options.shared import (
     Clustering,
     Confidence,
     OneDiagnosis,
+    Readers,
     Resamples,
     Resampling,
     Restricting,
@@ -35,11 +36,19 @@ class Estimating(Resampling, total=False):
     ci: Annotated[bool, Option("Add confidence intervals.", False)]
 
 
-class SummaryOptions(Selecting, Estimating, Grouping, Auditing):
+class Averaging(Readers, total=False):
+    members: Annotated[bool, Option("Show each reader or run beside their mean.", False)]
+    method: Annotated[
+        Literal["or", "or-delong"] | None,
+        Option("For readers or runs: the jackknife's covariances, or for an AUC DeLong's."),
+    ]
+
+
+class SummaryOptions(Averaging, Selecting, Estimating, Grouping, Auditing):
     pass
 
 
-class DiagnosesOptions(Selecting, Estimating, Grouping, total=False):
+class DiagnosesOptions(Averaging, Selecting, Estimating, Grouping, total=False):
     diagnosis: Diagnoses
     zero_division: Annotated[float | None, Option("Print undefined rates as this.")]
     test: Annotated[
@@ -61,7 +70,7 @@ class OnCurveOptions(Against, Resampling, total=False):
     alternative: Alternative
 
 
-class CompareOptions(OnCurveOptions, Auditing, total=False):
+class CompareOptions(Readers, OnCurveOptions, Auditing, total=False):
     all: Annotated[bool, Option("Every two test sources.", False)]
     metric: Metrics
     method: Annotated[str | None, Option("By default each metric's first in `dxduck measures`.")]
@@ -99,7 +108,7 @@ class ThresholdOptions(Against, GoalOptions, Clustering, total=False):
     apply: Annotated[bool, Option("Store the cut-off; of tied ones, the most sensitive.", False)]
 
 
-class DiffOptions(Against, Resampling, Auditing, total=False):
+class DiffOptions(Readers, Against, Resampling, Auditing, total=False):
     metric: Metrics
     diagnosis: Diagnoses
     fail_on: Annotated[Names, Option("Exit 1 if this metric is clearly worse; repeatable.")]

@@ -7,13 +7,14 @@ from dxduck.options.shared import (
     Auditing,
     Banding,
     OneDiagnosis,
+    Readers,
     Resampling,
     Restricting,
     Selecting,
 )
 
 
-class ReportOptions(Selecting, Resampling, Banding, Auditing, total=False):
+class ReportOptions(Readers, Selecting, Resampling, Banding, Auditing, total=False):
     """Those of `report` and of `plot`, which draws one of the report's figures."""
 
     by: Annotated[Texts, Option("Subgroups; repeatable. By default those with few values.", ())]

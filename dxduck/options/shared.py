@@ -56,3 +56,9 @@ class Clustering(Confidence, total=False):
 
 class Resampling(Clustering, total=False):
     resamples: Resamples
+
+
+class Readers(TypedDict, total=False):
+    fixed_readers: Annotated[
+        bool, Option("Infer about these readers or runs alone, not others like them.", False)
+    ]

@@ -35,11 +35,22 @@ def summary(rows: pd.DataFrame) -> list[Block]:
         if "n_audited" in part:
             layout, metrics = _audited, AUDITED
         blocks += layout(_marked(part), f"against {reference}")
+        blocks += _members(_marked(part), "auc" if layout is _classifier else "top1")
         if "gap_to" in part and part["group"].nunique() > 1:
             others = part[part["group"] != part["gap_to"]]
             keys, gaps = ["source", "group", "gap_to"], [f"{metric}_gap" for metric in metrics]
             blocks.append(block(others, keys, gaps, "Gaps to the largest group"))
     return blocks
+
+
+def _members(rows: pd.DataFrame, metric: str) -> list[Block]:
+    """The spread of the readers or runs behind each mean."""
+    if "n_members" not in rows or (rows := rows[rows["n_members"].notna()]).empty:
+        return []
+    metric = metric if rows.reindex(columns=[metric]).notna().any(axis=None) else "sensitivity"
+    columns = ["n_members", f"{metric}_min", f"{metric}_max"]
+    columns += ["same_first", "right_in_every_run", "right_in_any_run"]
+    return [block(rows, ["source", "group"], columns, "Readers and runs behind each mean")]
 
 
 def _marked(rows: pd.DataFrame) -> pd.DataFrame:
@@ -170,7 +181,15 @@ def tests(rows: pd.DataFrame) -> list[Block]:
     """The results of compare, on-curve, diff and test: a table for each two sources."""
     columns = [
         *("specificity", "estimate_a", "estimate_b", "estimate_old", "estimate_new", "difference"),
-        *("difference" + UNAUDITED, "method", "p_value", "p_adjusted", "p_wilcoxon", "n_cases"),
+        *(
+            "difference" + UNAUDITED,
+            "method",
+            "df",
+            "p_value",
+            "p_adjusted",
+            "p_wilcoxon",
+            "n_cases",
+        ),
         *("n_audited", "gate"),
     ]
     sides = [side for side in ("source_a", "source_b", "new", "old") if side in rows]

@@ -1,6 +1,7 @@
 """Round numbers for display, and put intervals beside their estimates."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +17,7 @@ UNDEFINED = "–"
 # A classifier's table uses its field's words.
 SYNONYMS = {"sensitivity": "recall", "ppv": "precision"}
 _OTHER_PERCENTAGES = {
+    *("confirmed", "same_first", "right_in_every_run", "right_in_any_run"),
     *SYNONYMS.values(),
     *("hit_rate", "primary_hit_rate", "prevalence", "no_skill_accuracy"),
     *("observed_share", "observed_rate", "share", "agreement", "confirmed"),
@@ -50,8 +52,8 @@ def number(column: str, value: Any) -> str:
 
 @cache
 def _notation(column: str) -> tuple[bool, int]:
-    """Return whether a column is a percentage, and else its decimals. A gap is like its metric."""
-    if metric := registry.find(column.removesuffix("_gap").removesuffix(UNAUDITED)):
+    """Return whether a column is a percentage, and else its decimals. A gap is as its metric."""
+    if metric := registry.find(re.sub(f"(_gap|_min|_max|{UNAUDITED})+$", "", column)):
         return metric.is_percent, metric.decimals
     return column in _OTHER_PERCENTAGES, 1 if column == "cost" else 3
 

@@ -107,7 +107,7 @@ def _write_results(
     diagnoses = tables.diagnoses(selection, None).drop(columns="average_precision")
     diagnoses = tables.per_pair(selection, diagnoses, intervals.of_diagnoses)
     tests = []
-    for _, group in groupby(selection.pairs, lambda pair: pair.reference):
+    for _, group in groupby(selection.shown, lambda pair: pair.reference):
         if len(pairs := list(group)) > 1:
             with suppress(NotComparableError):
                 tests.append(compare(engine, pairs, Question(inference, cluster=cluster)))

@@ -26,7 +26,7 @@ _COLUMNS = {
 CLUSTER_METHODS = ("t", "jackknife", "bootstrap", "delong", "mover")
 RESULT_COLUMNS = [
     *("estimate_a", "estimate_b", "difference", "ci_low", "ci_high", "method", "statistic"),
-    *("p_value", "p_adjusted", "p_wilcoxon", "n_cases", "note"),
+    *("p_value", "p_adjusted", "p_wilcoxon", "n_cases", "note", "df"),
 ]
 
 

@@ -23,6 +23,7 @@ class Inference:
     alternative: str = "two-sided"
     seed: int = SEED
     resamples: int = RESAMPLES
+    fixed_readers: bool = False  # infer about these readers or runs, not others like them
 
     def __post_init__(self) -> None:
         require_choice("--alternative", self.alternative, ALTERNATIVES)
@@ -80,6 +81,7 @@ class Result:
     p_value: float = nan
     p_wilcoxon: float = nan
     note: str = ""
+    df: float = nan  # of an F statistic
     spread: Spread | None = field(default=None, repr=False, compare=False)
     n_trials: float = field(default=0, repr=False, compare=False)  # behind the thinner estimate
 

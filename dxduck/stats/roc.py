@@ -156,18 +156,26 @@ def _placements(truth: Flags, scores: Floats) -> Floats:
     return placements
 
 
+def influence(truth: Flags, scores: Floats, units: Ints | None) -> Floats:
+    """Return each unit's part in DeLong's variance of the area, as a signed root."""
+    return _influence(truth, _placements(truth, scores), units)
+
+
+def _influence(truth: Flags, placements: Floats, units: Ints | None) -> Floats:
+    centred, parts = placements - placements[truth].mean(), []
+    for side in (truth, ~truth):
+        n = np.count_nonzero(unit_sums(side, units))
+        scale = sqrt(n / (n - 1)) if n > 1 else nan
+        parts.append(unit_sums(centred * side, units) / side.sum() * scale)
+    both: Floats = parts[0] + parts[1]
+    return both
+
+
 def _standard_error(truth: Flags, placements: Floats, units: Ints | None) -> tuple[float, float]:
-    sides = [unit_sums(side, units) for side in (truth, ~truth)]
-    n_units = [np.count_nonzero(sizes) for sizes in sides]
-    if min(n_units) < 2:
-        return nan, inf
-    centred = placements - placements[truth].mean()
-    influence = sum(
-        unit_sums(centred * side, units) / side.sum() * sqrt(n / (n - 1))
-        for side, n in zip((truth, ~truth), n_units, strict=True)
-    )
-    df = inf if units is None else min(map(effective_units, sides)) - 1
-    return float(np.linalg.norm(influence)), df
+    se = float(np.linalg.norm(_influence(truth, placements, units)))
+    if units is None or isnan(se):
+        return se, inf
+    return se, min(effective_units(unit_sums(side, units)) for side in (truth, ~truth)) - 1
 
 
 def _exponential_variance(area: float, n_positive: float, n_negative: float) -> float:

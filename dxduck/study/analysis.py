@@ -4,7 +4,7 @@ scipy and sqlglot take a second to import, so the methods that need them import 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from dataclasses import replace
@@ -16,9 +16,11 @@ from dxduck.analysis import inventory, notices, tables
 from dxduck.analysis.selection import (
     Names,
     Pair,
+    Panel,
     Selection,
     against_one_reference,
     as_list,
+    refuse_panels,
     select,
 )
 from dxduck.common.messages import DxduckError, log, quoted, require_choice
@@ -223,6 +225,7 @@ class Analysis(ABC):
 
         goal, inference = threshold.parse_goal(options), picked(Inference, options)
         with self._paired([source], options) as (engine, [pair]):
+            refuse_panels([pair], "`dxduck threshold`")
             rows = threshold.choose(engine, pair, goal, inference, options)
         if options["apply"]:
             self._apply(source, *threshold.cutoff_of(rows))
@@ -262,8 +265,9 @@ class Analysis(ABC):
     def _selected(self, options: Selecting) -> Iterator[Selection]:
         with self.scored(options) as engine:
             selection = select(engine, options["source"], options["reference"])
+            _check_for_panels(selection.shown, options)
             notices.announce(engine, selection.pairs)
-            yield selection
+            yield selection.with_members() if options.get("members") else selection
 
     @contextmanager
     def _paired(
@@ -271,19 +275,31 @@ class Analysis(ABC):
     ) -> Iterator[tuple[Engine, list[Pair]]]:
         with self.scored(options) as engine:
             pairs = against_one_reference(engine, sources, options["reference"])
+            _check_for_panels(pairs, {"fixed_readers": options.get("fixed_readers")})
             notices.announce(engine, pairs)
             yield engine, pairs
+
+
+def _check_for_panels(pairs: Sequence[Pair], options: Mapping[str, object]) -> None:
+    for name in ("fixed_readers", "members", "method"):
+        if options.get(name) and not any(isinstance(pair, Panel) for pair in pairs):
+            raise DxduckError(
+                f"--{name.replace('_', '-')} needs a source with readers or runs, which "
+                "`dxduck load --reader` and `dxduck load --run` make."
+            )
 
 
 def _intervals(options: Estimating) -> "Intervals | None":
     if not options["ci"]:
         if options["cluster"] is not None or options["level"] != LEVEL:
             raise DxduckError("--cluster and --level change intervals, so they need --ci.")
+        if options.get("method") or options.get("fixed_readers"):
+            raise DxduckError("--method and --fixed-readers change intervals, so they need --ci.")
         return None
     from dxduck.analysis.intervals import Intervals
     from dxduck.stats import Inference
 
-    return Intervals(picked(Inference, options), options["cluster"])
+    return picked(Intervals, {**options, "inference": picked(Inference, options)})
 
 
 def _audited_intervals(options: Estimating, audit: "Audit") -> "AuditedIntervals":

@@ -125,3 +125,6 @@ order by source;
 
 -- name: unread_answers
 select source, count(*) as n_answers from metrics_v1.answers where n_read = 0 group by source order by source;
+
+-- name: panel_members
+select source, member_of, member, kind from metrics_v1.members order by member_of, member;

@@ -10,6 +10,12 @@ inner join dx_store.cases as cases on scored.case_key = cases.case_key
 where scored.pair_id = $pair_id
 order by cases.case_id;
 
+-- name: cases_of_any
+select case_key
+from dx_store.cases
+where case_key in (select case_key from dx_store.pair_cases where pair_id in ({pair_ids}))
+order by case_id;
+
 -- name: clusters
 select cases.case_key, dense_rank() over (order by attributes.value) as cluster
 from dx_store.attributes as attributes

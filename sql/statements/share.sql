@@ -46,7 +46,7 @@ create or replace temporary table comparisons (
     source_a text, source_b text, reference text, metric text, diagnosis text,
     estimate_a double, estimate_b double, difference double, ci_low double, ci_high double,
     method text, statistic double, p_value double, p_adjusted double, p_wilcoxon double,
-    n_cases bigint, note text
+    n_cases bigint, note text, df double
 );
 
 -- name: create_snapshot

@@ -55,3 +55,6 @@ from (
     from ({sweep}) as sweep
 ) as placed
 where place = 1;
+
+-- name: run_agreement
+select * from metrics_v1.run_agreement;

@@ -29,6 +29,10 @@ class Estimator(ABC, Generic[F]):
     @abstractmethod
     def interval(self, inference: Inference) -> Interval: ...
 
+    def left_out(self) -> Floats | None:
+        """Return the value without each unit in turn, if a closed form gives that."""
+        return None
+
     def test(self, other: Self, method: str, inference: Inference) -> Result:
         """Test this source less the other, on the same cases."""
         result = self._unguarded_test(other, method, inference)

@@ -38,6 +38,9 @@ class Mean(Estimator[F]):
             np.nan_to_num(self.values), ~np.isnan(self.values) * 1.0, self.units
         )
 
+    def left_out(self) -> Floats:
+        return self._jackknife.left_out
+
     def _unguarded_test(self, other: Self, method: str, inference: Inference) -> Result:
         return on_columns(method, [self.values, other.values], inference, self.units)
 

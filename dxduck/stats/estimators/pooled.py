@@ -23,6 +23,9 @@ class _BiasCorrected(Estimator[F]):
     @abstractmethod
     def jackknife(self) -> Jackknife: ...
 
+    def left_out(self) -> Floats:
+        return self.jackknife.left_out
+
     def _unguarded_test(self, other: Self, method: str, inference: Inference) -> Result:
         first, second = self.jackknife, other.jackknife
         difference = first - second
@@ -136,6 +139,9 @@ class MacroRate(Estimator[forms.MacroMean]):
         if support.is_thin:
             return with_unseen(ends, mean.estimate, support.n_trials, inference)
         return ends
+
+    def left_out(self) -> Floats:
+        return self.jackknife.left_out
 
     def _unguarded_test(self, other: Self, method: str, inference: Inference) -> Result:
         first, second = self.jackknife, other.jackknife

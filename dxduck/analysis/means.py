@@ -1,0 +1,49 @@
+"""A panel's rows: the mean of its members' rows."""
+
+import pandas as pd
+
+from dxduck.analysis.selection import Selection, members_of
+from dxduck.metrics import forms, registry
+
+_KEYS = ["source", "reference"]
+# Facts about the cases, which members share unless one skipped some.
+_GREATEST = [
+    *("n_cases", "n_with_reference", "n_reference", "n_cannot_miss", "n_diagnoses"),
+    *("basis", "label", "diagnosis_group", "is_cannot_miss"),
+]
+_AVERAGED = ["prevalence", "no_skill_accuracy", "observed_share", "hit_rate"]
+
+
+def with_means(selection: Selection, rows: pd.DataFrame, *others: str) -> pd.DataFrame:
+    """Put each panel's row in place of its members'. `others` are further keys, such as diagnosis.
+
+    A mean has no two-by-two table, so its counts are empty. It gains each metric's range.
+    """
+    if not selection.panels:
+        return rows
+    panel_of = {m.source: each.source for each in selection.panels for m in members_of(each)}
+    own = rows[rows["source"].isin(panel_of)]
+    groups = own.assign(source=own["source"].map(panel_of)).groupby([*_KEYS, *others], sort=False)
+    metrics = [metric.name for metric in registry.among(rows.columns)]
+    parts = [
+        groups[list(rows.columns.intersection([*metrics, *_AVERAGED]))].mean(),
+        groups[list(rows.columns.intersection(_GREATEST))].max(),
+        groups[metrics].min().add_suffix("_min"),
+        groups[metrics].max().add_suffix("_max"),
+        groups.size().astype("Int64").rename("n_members"),
+    ]
+    shown = rows[rows["source"].isin([pair.source for pair in selection.shown])]
+    counts = [c for c in rows if c in forms.CELLS or str(c).startswith("n_")]
+    rows = pd.concat([shown, pd.concat(parts, axis=1).reset_index()], ignore_index=True)
+    rows = rows.astype(dict.fromkeys(counts, "Int64")).copy()  # in one piece, or pandas warns
+    return rows.sort_values(_KEYS[::-1], kind="stable", ignore_index=True)
+
+
+def with_run_agreement(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:
+    if all(panel.kind != "run" for panel in selection.panels):
+        return rows
+    agreement = selection.engine.query("tables.run_agreement").drop(columns=["n_runs", "n_cases"])
+    agreement = agreement.astype({c: "Int64" for c in agreement if str(c).startswith("n_")})
+    # With one diagnosis, every run lists the same first.
+    of_lists = rows.loc[rows["n_diagnoses"] != 1, _KEYS]
+    return rows.merge(of_lists.merge(agreement, on=_KEYS), "left", _KEYS)

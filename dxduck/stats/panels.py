@@ -1,0 +1,92 @@
+"""Any metric of a panel, the mean of its readers or runs: its interval, and its tests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf, nan, sqrt
+
+import numpy as np
+
+from dxduck.metrics import forms
+from dxduck.metrics.metric import Metric
+from dxduck.stats import readers
+from dxduck.stats.arrays import NO_INTERVAL, Interval
+from dxduck.stats.influence import Reading
+from dxduck.stats.readers import Mean, Variance
+from dxduck.stats.results import Inference, Result
+from dxduck.stats.support import Support, guarded, with_unseen
+
+JACKKNIFE, DELONG = "or", "or-delong"
+ONE_MEMBER = "one member cannot show how members vary; --fixed-readers asks about that one alone"
+
+
+def methods_of(metric: Metric) -> tuple[str, ...]:
+    return (JACKKNIFE, DELONG) if isinstance(metric.form, forms.RocArea) else (JACKKNIFE,)
+
+
+@dataclass(frozen=True)
+class PanelEstimator:
+    """Every reading has a value. `is_of_runs`: the members are samples of one system."""
+
+    metric: Metric
+    readings: Sequence[Reading]
+    is_of_runs: bool = False
+
+    @property
+    def estimate(self) -> float:
+        values = [each.estimator.estimate for each in self.readings]
+        return float(np.mean(values)) if values else nan
+
+    @property
+    def support(self) -> Support:
+        """That of the middle member: one reader with few calls does not make the mean uncertain."""
+        supports = sorted(
+            (each.estimator.support for each in self.readings), key=lambda s: s.n_cases
+        )
+        return supports[(len(supports) - 1) // 2]
+
+    def interval(self, method: str, inference: Inference) -> Interval:
+        if not self.readings or self._lacks_members(inference):
+            return NO_INTERVAL
+        support, limits = self.support, self.metric.range
+        if support.shortage:  # no variance can be trusted, so span the members' own intervals
+            ends = np.array([each.estimator.interval(inference) for each in self.readings])
+            return float(ends[:, 0].min()), float(ends[:, 1].max())
+        mean = self._mean(method)
+        variance = cases_alone = Variance(mean.fixed, inf)
+        if not inference.fixed_readers:
+            variance = mean.random
+        low, high = readers.interval(mean, variance, inference)
+        if self.is_of_runs:  # runs that happen to agree do not make the cases any more
+            narrowest = readers.interval(mean, cases_alone, inference)
+            low, high = min(low, narrowest[0]), max(high, narrowest[1])
+        cases_off = support.n_trials * min(abs(mean.estimate - end) for end in limits)
+        if support.is_thin or cases_off < 1:
+            low, high = with_unseen((low, high), mean.estimate, support.n_trials, inference, limits)
+        return float(np.clip(low, *limits)), float(np.clip(high, *limits))
+
+    def test(
+        self, other: "PanelEstimator", is_crossed: bool, method: str, inference: Inference
+    ) -> Result:
+        """If crossed, the two have the same members in the same order."""
+        result = Result(method, self.estimate, other.estimate, 0)
+        if not (self.readings and other.readings):
+            return result.noting("no member has a value")
+        if self._lacks_members(inference) or other._lacks_members(inference):
+            return result.noting(f"no test: {ONE_MEMBER}")
+        a, b = self._mean(method), other._mean(method)
+        design = readers.crossed if is_crossed else readers.nested
+        variance = design(a, b, inference.fixed_readers)
+        result = result.wald(sqrt(variance.value), inference, variance.df, a.bias - b.bias)
+        result = guarded(result, self.support, other.support, self.metric.range, inference)
+        if np.isnan(result.statistic):
+            return result
+        # F with 1 and df degrees of freedom is t squared; with infinitely many it is chi-square.
+        df = nan if inference.fixed_readers else variance.df
+        return replace(result, statistic=result.statistic**2, df=df)
+
+    def _lacks_members(self, inference: Inference) -> bool:
+        return len(self.readings) < 2 and not inference.fixed_readers
+
+    def _mean(self, method: str) -> Mean:
+        by_delong = method == DELONG and DELONG in methods_of(self.metric)
+        return Mean([r.by_delong() if by_delong else r.by_jackknife() for r in self.readings])
