@@ -21,6 +21,7 @@ def _rows(evidence: Evidence, name: str, lacking: str) -> dict[str, pd.DataFrame
         rows = rows.dropna(subset="tp")
     else:
         rows = evidence.sweep(evidence.diagnosis) if name == "sweep" else evidence.view(name)
+    rows = rows[rows["source"].isin(evidence.sources)]  # a panel's members have no colours
     if rows.empty:
         raise NotApplicableError(f"This figure needs a source with {lacking}.")
     return {str(source): own for source, own in rows.groupby("source", sort=False)}

@@ -5,13 +5,16 @@ from functools import cached_property
 from itertools import combinations
 
 import pandas as pd
+from sqlglot import exp
 
 from dxduck.analysis import notices, tables
 from dxduck.analysis.audit import Audit, AuditedIntervals
 from dxduck.analysis.compare import NotComparableError, Question, compare
 from dxduck.analysis.intervals import Intervals
-from dxduck.analysis.selection import Pair, Selection, as_list, pair_diagnoses
+from dxduck.analysis.means import with_means
+from dxduck.analysis.selection import Pair, pair_diagnoses, select
 from dxduck.common.messages import DxduckError
+from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 from dxduck.options.checking import picked
 from dxduck.options.delivering import ReportOptions
@@ -41,7 +44,7 @@ class Evidence:
         self.engine, self.pairs, self.options = engine, list(pairs), options
         self.reference: str = pairs[0].reference
         self.sources: list[str] = [pair.source for pair in pairs]
-        self.selection = Selection(engine, self.pairs, as_list(options["source"]), self.reference)
+        self.selection = select(engine, options["source"], self.reference)
         self.inference = picked(Inference, options)
         self._sweeps: dict[str | None, pd.DataFrame] = {}
         self.audit = audit
@@ -57,7 +60,9 @@ class Evidence:
         if self.options["diagnosis"] is not None:
             return tables.diagnosis_names(self.selection, [self.options["diagnosis"]])[0]
         names = {
-            name for pair in self.pairs for name in pair_diagnoses(self.engine, [pair]).values()
+            name
+            for pair in self.selection.pairs
+            for name in pair_diagnoses(self.engine, [pair]).values()
         }
         return names.pop() if len(names) == 1 else None
 
@@ -79,7 +84,7 @@ class Evidence:
 
     @cached_property
     def top_k(self) -> pd.DataFrame:
-        return self.selection.rows("report.top_k")
+        return with_means(self.selection, self.selection.rows("report.top_k"), "k")
 
     def sweep(self, diagnosis: str | None) -> pd.DataFrame:
         """Return the weighted curve or a diagnosis's, thinned for drawing."""
@@ -87,6 +92,13 @@ class Evidence:
             rows = tables.curve(self.selection, None, "score", diagnosis, _RESOLUTION)
             self._sweeps[diagnosis] = rows
         return self._sweeps[diagnosis]
+
+    def sql(self, *views: str) -> str:
+        """Return the queries that give these views' rows for the reference."""
+        reference = exp.Literal.string(self.reference).sql("duckdb")
+        return "\n".join(
+            statement("report.behind", view=each, reference=reference) for each in views
+        )
 
     def view(self, name: str) -> pd.DataFrame:
         return self.selection.rows(f"report.{name}", diagnosis=self.diagnosis)
@@ -164,7 +176,7 @@ class Evidence:
     @cached_property
     def cautions(self) -> list[str]:
         imbalance = notices.imbalance_notices(self.estimates) if self.diagnosis else []
-        unlike = notices.comparability_notices(self.engine, self.pairs)
+        unlike = notices.comparability_notices(self.engine, self.selection.pairs)
         of_audit = self.audit.cautions if self.audit else []
         return [*notices.pair_notices(self.pairs), *unlike, *imbalance, *of_audit]
 

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from dxduck.analysis.selection import members_of
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
 from dxduck.present.blocks import AUDITED
@@ -75,13 +76,15 @@ def _draw_roc(
 ) -> Legend:
     entries: Legend = {}
     extras: Legend = {}
-    for source in evidence.sources:
+    for pair in evidence.pairs:
+        source, members = pair.source, [member.source for member in members_of(pair)]
         style = canvas.look(evidence.sources, source)
-        own = curves[curves["source"] == source].dropna(subset=["specificity", "sensitivity"])
+        own = curves[curves["source"].isin(members)].dropna(subset=["specificity", "sensitivity"])
         point = points[points["source"] == source].dropna(subset=["specificity", "sensitivity"])
-        if len(own):
-            x, y = np.append(0, 1 - own["specificity"]), np.append(0, own["sensitivity"])
-            axes.plot(x, y, color=style["color"])
+        line = {"color": style["color"], "linewidth": 0.9 if len(members) > 1 else None}
+        for _, curve in own.groupby("source", sort=False):
+            x, y = np.append(0, 1 - curve["specificity"]), np.append(0, curve["sensitivity"])
+            axes.plot(x, y, **line)
             if x[-1] + y[-1] < 2 - 1e-9:
                 axes.plot([x[-1], 1], [y[-1], 1], color=style["color"], linestyle="--", linewidth=1)
                 extras["not observed"] = {"color": canvas.GREY, "linestyle": "--", "linewidth": 1}

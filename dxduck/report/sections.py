@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pandas as pd
-from sqlglot import exp
 
 from dxduck.analysis import diff, inventory, notices
 from dxduck.analysis.selection import against_one_reference
@@ -13,10 +12,11 @@ from dxduck.db.engine import Engine
 from dxduck.metrics.metric import Table as Shown
 from dxduck.present import blocks
 from dxduck.present.cells import block
-from dxduck.report import canvas, words
+from dxduck.report import canvas, judging, readers
 from dxduck.report.document import Paragraph, Part, Picture, Section, Table
 from dxduck.report.evidence import ENOUGH_CASES, Evidence, NotApplicableError
 from dxduck.report.figures import draw
+from dxduck.report.methods import paragraph
 from dxduck.validation.built_in import check_names
 
 _MOST_ROWS, _MOST_FURTHER_ROWS = 6000, 100
@@ -24,7 +24,7 @@ _MOST_CHANGES = 200
 _SUITES_OF_CODES = ("coding", "lists", "profile")  # their faults name no case
 
 
-def of_reference(evidence: Evidence) -> list[Section]:
+def of_reference(evidence: Evidence, everyone: Engine) -> list[Section]:
     specific = (
         (_classifier, _probabilities) if evidence.diagnosis else (_curves, _diagnoses, _missed)
     )
@@ -34,6 +34,8 @@ def of_reference(evidence: Evidence) -> list[Section]:
     return [
         _results(evidence),
         _tests(evidence),
+        readers.section(evidence),
+        judging.section(evidence, everyone),
         *details,
         _subgroups(evidence),
         _changes(evidence),
@@ -90,7 +92,7 @@ def methods(engine: Engine, all_evidence: list[Evidence]) -> Section:
     texts = [
         *notices.cohort_notices(engine),
         *notices.judge_notices(engine),
-        *map(words.methods, all_evidence),
+        *map(paragraph, all_evidence),
     ]
     inputs = Table(block(files, ["file"], ["kind", "n_rows", "sha256"], "Input files"))
     data = {"methods": pd.DataFrame({"methods": texts}), "files": files}
@@ -126,18 +128,8 @@ def _picture(evidence: Evidence, kind: str, caption: str, aside: str = "") -> li
     return [Picture(kind, canvas.to_bytes(figure, "svg"), figure.get_figwidth(), caption, aside)]
 
 
-def _sql(evidence: Evidence, *views: str) -> str:
-    reference = exp.Literal.string(evidence.reference).sql("duckdb")
-    queries = [statement("report.behind", view=view, reference=reference) for view in views]
-    remarks = ["-- Run with the report's --where."] if evidence.engine.cohort else []
-    remarks += ["-- Run with the report's --judge."] if evidence.engine.judges else []
-    if evidence.audit:
-        remarks.append("-- The views follow every judge in order, and hold no audited value.")
-    return "\n".join([*remarks, *queries])
-
-
 def _results(evidence: Evidence) -> Section:
-    sql = _sql(evidence, "summary", "auc")
+    sql = evidence.sql("summary", "auc")
     tables: list[Part] = [
         Table(replace(each, note=each.note.replace(notices.WEIGHTED_AREA_CAUTION, "")), sql)
         for each in blocks.summary(evidence.summary)
@@ -166,7 +158,7 @@ def _tests(evidence: Evidence) -> Section:
     if not evidence.tests_all_pairs:
         guide += " The leading source is set against each of the others."
     rows = evidence.tests.drop(columns="diagnosis")
-    sql = _sql(evidence, "case_metrics", "matches")
+    sql = evidence.sql("case_metrics", "matches")
     tables = [Table(each, sql, is_folded=n > 2) for n, each in enumerate(blocks.tests(rows))]
     return Section("Differences", [Paragraph(guide), *tables], {"tests": evidence.tests})
 
@@ -205,8 +197,8 @@ def _diagnoses(evidence: Evidence) -> Section:
         "in brackets."
     )
     parts = [
-        Table(table, _sql(evidence, "diagnosis_metrics", "diagnosis_auc"), is_long=True),
-        Table(further, _sql(evidence, "diagnosis_metrics", "brier"), is_long=True, is_folded=True),
+        Table(table, evidence.sql("diagnosis_metrics", "diagnosis_auc"), is_long=True),
+        Table(further, evidence.sql("diagnosis_metrics", "brier"), is_long=True, is_folded=True),
         *_picture(evidence, "diagnosis-rocs", caption),
     ]
     return Section("Diagnoses", parts, {"diagnoses": rows})
@@ -220,7 +212,7 @@ def _missed(evidence: Evidence) -> Section:
     table = block(rows, ["source", "diagnosis"], ["n_reference", "n_missed", "said_instead"], title)
     parts = [
         *_picture(evidence, "missed", "The diagnoses that are missed most often."),
-        Table(table, _sql(evidence, "confusions"), is_long=len(rows) > 20),
+        Table(table, evidence.sql("confusions"), is_long=len(rows) > 20),
     ]
     return Section("Misses", parts, {"missed": rows})
 
@@ -245,7 +237,7 @@ def _probabilities(evidence: Evidence) -> Section:
     parts = [
         Table(
             block(brier, ["source"], columns, "Brier score (lower is better)"),
-            _sql(evidence, "brier"),
+            evidence.sql("brier"),
         ),
         *_picture(evidence, "calibration", "Calibration. Larger points hold more cases."),
         *_picture(evidence, "net-benefit", "Net benefit of treating those above each threshold."),
@@ -267,7 +259,7 @@ def _subgroups(evidence: Evidence) -> Section:
     caption = "Subgroups of the leading sources, with their intervals and numbers of cases."
     parts = [
         *_picture(evidence, "subgroups", caption),
-        Table(table, _sql(evidence, "subgroup_metrics"), is_folded=True),
+        Table(table, evidence.sql("subgroup_metrics"), is_folded=True),
     ]
     return Section("Subgroups", parts, {"subgroups": rows})
 
@@ -288,5 +280,5 @@ def _changes(evidence: Evidence) -> Section:
                 f"The first {_MOST_CHANGES} of {len(rows):,}." if len(rows) > _MOST_CHANGES else ""
             )
             table = block(rows.head(_MOST_CHANGES), [key], columns, f"Changes in {part}", note)
-            parts.append(Table(table, _sql(evidence, "matches"), is_long=len(rows) > 20))
+            parts.append(Table(table, evidence.sql("matches"), is_long=len(rows) > 20))
     return Section("What changed", parts, data)

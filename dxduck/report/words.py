@@ -1,6 +1,5 @@
 """The report's prose, computed from its results: headings, findings and methods."""
 
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
@@ -11,7 +10,6 @@ from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import number, with_interval
 from dxduck.report.evidence import Evidence
 from dxduck.stats.support import THIN
-from dxduck.version import __version__
 
 _HEADINGS = {
     "n_cases": "Cases",
@@ -32,32 +30,32 @@ _HEADINGS = {
     "cutoff": "Cut-off",
     "n_audited": "Audited",
     "tp": "TP",
+    "df": "df",
+    "n_yes": "Accepted",
+    "n_no": "Rejected",
+    "judge_a": "Judge",
+    "judge_b": "Other judge",
+    "same_first": "Same first diagnosis",
     "no_skill_brier": "No-skill Brier score",
 }
-_METHODS = {
-    "t": "the paired t test",
-    "mcnemar": "McNemar's exact test",
-    "jackknife": "a bias-corrected jackknife",
-    "bootstrap": "a paired bootstrap of {resamples:,} resamples",
-    "delong": "DeLong's test",
-    "score": "Kosinski's weighted generalised score test",
-    "ppi": "a t test of the prediction-powered difference",
-    "mover": "the method of variance estimates recovery",
-}
+_OF_A_METRIC = {"gap": "{} gap", "min": "lowest {}", "max": "highest {}"}
 
 
 def heading(column: str) -> str:
     text = _HEADINGS.get(column) or metric_name(column.removeprefix("n_"))
-    return text if text == "p" else text[:1].upper() + text[1:]
+    return text if text in ("p", "df") or text.startswith("“") else text[:1].upper() + text[1:]
 
 
 def metric_name(column: str) -> str:
     """Name a metric, or its gap, as the registry does; any other column in plain words."""
     if column.endswith(UNAUDITED):
         return f"{metric_name(column.removesuffix(UNAUDITED))}, unaudited"
-    name, gap, _ = column.partition("_gap")
-    label = metric.label if (metric := registry.find(name)) else name
-    return (label + gap).replace("_", " ")
+    if column.startswith("“"):  # a user's own name
+        return column
+    name, _, end = column.rpartition("_")
+    if end in _OF_A_METRIC:
+        return _OF_A_METRIC[end].format(metric_name(name))
+    return metric.label if (metric := registry.find(column)) else column.replace("_", " ")
 
 
 def findings(evidence: Evidence) -> list[str]:
@@ -102,6 +100,9 @@ def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:
         return with_interval(metric, row[metric], row[f"{metric}_low"], row[f"{metric}_high"])
 
     source = f"“{row.name}”"
+    if pd.notna(row.get("n_members")):
+        [panel] = (each for each in evidence.selection.panels if each.source == row.name)
+        source += f", as the mean of {counted(len(panel.members), panel.kind)},"
     if evidence.headline == "top1":
         cases = "cases"
         if row["n_with_reference"] < row["n_cases"]:
@@ -146,7 +147,7 @@ def _differences(evidence: Evidence) -> list[str]:
     metrics = clear["metric"].map(metric_name)
     metrics = metrics.mask(lead * clear["difference"] < 0, metrics + " (once corrected for bias)")
     leads = [
-        f"“{name}” is ahead in {_and(list(ahead))}"
+        f"“{name}” is ahead in {and_list(list(ahead))}"
         for name, ahead in ((a, metrics[lead > 0]), (b, metrics[lead < 0]))
         if len(ahead)
     ]
@@ -154,70 +155,5 @@ def _differences(evidence: Evidence) -> list[str]:
     return [f"Between “{a}” and “{b}”, {'; '.join(leads)} (Holm-adjusted p < {alpha})."]
 
 
-def methods(evidence: Evidence) -> str:
-    options = evidence.options
-    [settings] = evidence.engine.records("analysis.settings")
-    kinds = {row.kind for row in evidence.engine.records("analysis.files")}
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("DuckDB", "SciPy", "NumPy"))
-    coding = ["Unicode, case and space normalisation"]
-    if "aliases" in kinds:
-        coding.append("mapping of aliases")
-    sentences = [
-        f"We scored each source against “{evidence.reference}” on the cases that both cover, with "
-        f"dxduck {__version__} ({libraries})."
-    ]
-    if not any(pair.has_lists for pair in evidence.pairs):
-        sentences.append(
-            "A judge gave the rank of the right diagnosis in each list. Top-k accuracy has Wilson "
-            "intervals, and mean reciprocal rank the same at the effective sample size that a "
-            "jackknife gives."
-        )
-    elif evidence.diagnosis:
-        sentences.append(
-            "Proportions have Wilson intervals, and the area under the ROC curve a DeLong "
-            "interval on the logit scale. Average precision is the sum of each gain in recall "
-            "times precision."
-        )
-    else:
-        sentences.append(f"Diagnoses were matched after {_and(coding)}.")
-        if settings.credit != "none":
-            relation = settings.credit.replace("both", "ancestor or descendant")
-            reach = f" within {counted(settings.max_steps, 'step')}" if settings.max_steps else ""
-            sentences.append(f"A listed {relation} of a reference code{reach} counted as a match.")
-        if evidence.engine.records("report.verdicts")[0].has_verdicts:
-            sentences.append("A judge's verdicts, where given, overrode matching by code.")
-        sentences.append(
-            "Following Fraser, Naimi and Long, sensitivity is weighted by how often each "
-            "diagnosis is in the reference, and specificity and PPV by how often it is listed; "
-            "comprehensiveness and relevance are means over cases. Tied entries take their worst "
-            "rank. Intervals are Wilson's, at the effective sample size that a jackknife or, for "
-            "areas, resampling gives, with weighted specificity and area corrected for bias."
-        )
-    if evidence.audit:
-        sentences.append(
-            f"Means over cases were corrected by the rulings of “{evidence.audit.judge}” on a "
-            "sample of cases, by prediction-powered inference with a tuned weight (PPI++), and "
-            "their intervals include the error of that correction. Other measures are unaudited."
-        )
-    sentences.append(f"The confidence level is {options['level'] * 100:g}%.")
-    if len(evidence.tests):
-        used = [
-            f"{_and([metric_name(metric) for metric in rows['metric'].unique()])} "
-            f"by {_METHODS[str(method)].format(**options)}"
-            for method, rows in evidence.tests.groupby("method", sort=False)
-        ]
-        n_tests = evidence.tests["p_value"].count()
-        holm = f", with Holm's correction over all {n_tests}" if n_tests > 1 else ""
-        sentences.append(
-            f"Sources were compared on their shared cases: {'; '.join(used)}. "
-            f"Tests are two-sided{holm}."
-        )
-        if not evidence.tests_all_pairs:
-            sentences.append("Each was compared with the leading source, chosen from these data.")
-    if options["cluster"]:
-        sentences.append(f"Intervals and tests take cases as clustered by {options['cluster']}.")
-    return " ".join([*sentences, f"The random seed was {options['seed']}."])
-
-
-def _and(items: list[str]) -> str:
+def and_list(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -37,9 +37,10 @@ def write_report(study: Analysis, output: Path, options: ReportOptions, name: st
         with (
             study.auditing(options) as audit,
             study.scored(options) as engine,
+            study.scored({"where": options["where"], "judge": options["judge"]}) as everyone,
             working("Writing the report"),
         ):
-            document = _document(engine, options, name, audit)
+            document = _document(engine, everyone, options, name, audit)
         if suffix == ".xlsx":
             write_workbook(document, draft)
         else:
@@ -62,8 +63,10 @@ def write_plot(study: Analysis, kind: str, output: Path | None, options: ReportO
     return figure
 
 
-def _document(engine: Engine, options: ReportOptions, name: str, audit: Audit | None) -> Document:
-    pairs = select(engine, options["source"], options["reference"]).pairs
+def _document(
+    engine: Engine, everyone: Engine, options: ReportOptions, name: str, audit: Audit | None
+) -> Document:
+    pairs = select(engine, options["source"], options["reference"]).shown
     notices.announce(engine, pairs)
     all_evidence = [
         Evidence(engine, [pair for pair in pairs if pair.reference == reference], options, audit)
@@ -73,7 +76,8 @@ def _document(engine: Engine, options: ReportOptions, name: str, audit: Audit | 
     for evidence in all_evidence:
         suffix = f": {evidence.reference}" if len(all_evidence) > 1 else ""
         body += [
-            replace(each, title=each.title + suffix) for each in sections.of_reference(evidence)
+            replace(each, title=each.title + suffix)
+            for each in sections.of_reference(evidence, everyone)
         ]
     body.append(sections.methods(engine, all_evidence))
     return Document(

@@ -77,10 +77,27 @@ left join instead using (source, reference, diagnosis)
 group by all
 order by source, n_missed desc, diagnosis;
 
--- name: verdicts
-select exists (from dx_store.all_rulings where is_match is not null) or bool_or(has_verdicts)
-    as has_verdicts
-from dx_store.source_states;
+-- name: hits
+select source, matched_by, judge, count(*) as n_hits
+from metrics_v1.matches
+where (cast($source as text) is null or source = $source) and reference = $reference
+    and outcome = 'TP'
+group by all
+order by all;
+
+-- name: judges
+select * replace (cast(added_on as text) as added_on) from metrics_v1.judges order by place;
+
+-- name: judge_names
+select judge, kind, model, added_on from ({judges});
+
+-- name: judge_agreement
+select * from metrics_v1.judge_agreement order by judge_a, judge_b;
+
+-- name: answers
+select source, count(*) as n_answers, count(*) filter (n_read = 0) as n_unread
+from metrics_v1.answers
+group by source;
 
 -- name: brier
 select *
