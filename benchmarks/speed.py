@@ -67,7 +67,7 @@ def faster(work: str, ours: float, peer: str, theirs: float, target: float | Non
         work,
         f"{ours:.2f} s; {peer} {theirs:.2f} s",
         f"{ratio:.1f}x",
-        f"{target}x" * bool(target),
+        f"{target}x" if target else "",
         met,
     )
 
@@ -236,6 +236,25 @@ def pipeline(folder: Path, scale: float) -> Iterator[Row]:
     )
 
 
+def prose(folder: Path, scale: float) -> Iterator[Row]:
+    rows = synthetic.answers(max(int(100_000 * scale), 1_000))
+    file = synthetic.write(rows.drop(columns="truth"), folder / "answers.csv")
+    study = dxduck.open(folder / "prose.duckdb")
+    study.load(rows[["case_id", "truth"]], source="truth", role="reference", diagnosis="truth")
+
+    def split() -> "pd.Series[str]":
+        lines = pd.read_csv(file)["answer"].str.split("\n").explode()
+        return lines.str.extract(r"^\d+\. \*\*(.*?)\*\*")[0].dropna()
+
+    plain, names = timed(split)
+    loading, _ = timed(lambda: study.load(file, layout="prose"))
+    judging, _ = timed(lambda: study.judge(rules=True))
+    is_hit = names.str.replace("'s D", " d") == rows["truth"][names.index]
+    assert np.isclose(study.summary()["top5"][0], is_hit.sum() / len(rows))
+    work = f"{len(rows):,} answers read ({loading:.1f} s) and judged by rules ({judging:.1f} s)"
+    yield within(work, loading + judging, "a pandas read and split", plain, 10)
+
+
 def startup(folder: Path, scale: float) -> Iterator[Row]:
     dxduck.demo(folder / "demo")
     ours, theirs = (
@@ -251,7 +270,7 @@ def startup(folder: Path, scale: float) -> Iterator[Row]:
 def main(scale: float = 1, only: list[str] | None = None) -> None:
     typer.echo(f"{os.cpu_count()} cores, DuckDB {duckdb.__version__}, pandas {pd.__version__}\n")
     typer.echo("| Work | Measured | Result | Target |\n| --- | --- | ---: | --- |")
-    for benchmark in (areas, binary, bootstrap, pipeline, startup):
+    for benchmark in (areas, binary, bootstrap, pipeline, prose, startup):
         if only and benchmark.__name__ not in only:
             continue
         with TemporaryDirectory() as folder:

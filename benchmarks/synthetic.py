@@ -43,3 +43,28 @@ def write(rows: pd.DataFrame, path: Path) -> Path:
         connection.execute("set enable_progress_bar = false")
         connection.from_df(rows).write_csv(str(path))
     return path
+
+
+def answers(n_cases: int) -> pd.DataFrame:
+    """Return a truth and a model's answer per case: five names in 2 KB of Markdown."""
+    random = np.random.default_rng(3)
+    stems = ["".join(random.choice(list("bcdfgklmnprt"), 6)).title() for _ in range(N_DIAGNOSES)]
+    codes = (random.integers(N_DIAGNOSES, size=(n_cases, 1)) + np.arange(5) * 7) % N_DIAGNOSES
+    truth = np.where(random.random(n_cases) < 0.7, codes[:, 1], (codes[:, 0] + 1) % N_DIAGNOSES)
+    why = "fits the onset and several of the findings, though not all of them. " * 3
+    details = "\n   - **For:** fever, cough and fatigue\n   - **Against:** no rash, no pain\n\n"
+
+    def answer(case: int) -> str:
+        items = (
+            f"{rank}. **{stems[code]}'s Disease**: {why}{details}"
+            for rank, code in enumerate(codes[case], 1)
+        )
+        return f"For case {case}, the likely diagnoses are:\n\n{''.join(items)}See a doctor."
+
+    return pd.DataFrame(
+        {
+            "case_id": np.arange(n_cases),
+            "truth": [f"{stems[code]} disease" for code in truth],
+            "answer": [answer(case) for case in range(n_cases)],
+        }
+    )

@@ -1,6 +1,6 @@
 """Write the synthetic files of data/demo: `python data/generate.py [FOLDER]`.
 
-The vocabulary, aliases and manifest there are inputs. Sizes follow Fraser, Naimi and Long's
+The vocabulary, aliases and manifests there are inputs. Sizes follow Fraser, Naimi and Long's
 study; no case, list or score comes from it.
 """
 
@@ -12,6 +12,8 @@ from datetime import date, timedelta
 from math import exp
 from pathlib import Path
 from random import Random
+
+from llm_study import llm_study
 
 DEMO = Path(__file__).parent / "demo"
 SEED = 2000
@@ -109,8 +111,25 @@ def screening_study(random: Random) -> list[Sequence[object]]:
     return rows
 
 
+def reader_study(random: Random) -> list[Sequence[object]]:
+    """Six readers rate 90 films from 1 to 5, once alone and once with an AI's help."""
+    rows: list[Sequence[object]] = [("case_id", "fracture", "reading", "reader", "rating")]
+    skills = {f"R{number}": random.gauss(1.5, 0.3) for number in range(1, 7)}
+    gains = {reader: random.gauss(0.45, 0.2) for reader in skills}
+    for number in range(1, 91):
+        has_it, look = random.random() < 0.4, random.gauss(0, 0.7)
+        for reader, skill in skills.items():
+            own_view = look + random.gauss(0, 0.5)
+            for reading, gain in (("alone", 0), ("with AI", gains[reader])):
+                seen = own_view + has_it * (skill + gain) + random.gauss(0, 0.5)
+                rating = 1 + sum(seen > edge for edge in (-0.2, 0.5, 1.1, 1.8))
+                rows.append((f"F{number:02}", int(has_it), reading, reader, rating))
+    return rows
+
+
 def main(folder: Path) -> None:
     files = cardiology_study(Random(SEED)) | {"screening": screening_study(Random(SEED))}
+    files |= llm_study(Random(SEED)) | {"readers": reader_study(Random(SEED))}
     for name, rows in files.items():
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(rows)

@@ -36,6 +36,7 @@ def test_the_other_examples_run_in_ci_or_on_an_engine():
 def test_links_lead_somewhere():
     for page in manual.PAGES:
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            file = file or page.name
             assert (page.parent / file).is_file(), (page.name, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", (page.parent / file).read_text("utf-8"), re.M)

@@ -40,7 +40,9 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("dxduck-demo"
     _show_built(built)
     if built.study:
         log.info(
-            "All data are synthetic. Next: dxduck compare %s program physicians", built.study.path
+            "All data are synthetic. Next: dxduck compare %s program physicians\n"
+            "Two more studies are there to build: llm.toml and readers.toml.",
+            built.study.path,
         )
 
 
