@@ -17,8 +17,12 @@ WEIGHTED_AREA_CAUTION = (
 
 
 def announce(engine: Engine, pairs: Sequence[Pair]) -> None:
-    for notice in [*validation_notices(engine), *pair_notices(pairs)]:
+    for notice in [*study_notices(engine), *pair_notices(pairs)]:
         log.warning("%s", notice)
+
+
+def study_notices(engine: Engine) -> list[str]:
+    return validation_notices(engine) + unjudged_notices(engine)
 
 
 def validation_notices(engine: Engine) -> list[str]:
@@ -31,7 +35,7 @@ def validation_notices(engine: Engine) -> list[str]:
         notices.append("The study's coding is unchecked. Run `dxduck validate`.")
     elif not state.is_current:
         notices.append("The last validation is out of date. Run `dxduck validate` again.")
-    return notices + unjudged_notices(engine)
+    return notices
 
 
 def cohort_notices(engine: Engine) -> list[str]:

@@ -21,6 +21,7 @@ _BARE = re.compile(
         [ \t]* (?: $ | (?:[.,;:!\n–—]|-\s) (?P<reason>.*) )""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
+_DENIAL = re.compile(r"(?i)(?:not|nt) (?:the same|a match)")
 # Words that take back the yes, or the no, that they follow.
 _RETRACTION = {
     True: re.compile(
@@ -46,13 +47,17 @@ def read_reply(reply: str, prompt: str = "", texts: Sequence[str] = ()) -> Verdi
     for written in objects:
         around = around.replace(written, "\n")
     lines = [line.strip() for line in around.splitlines()]
-    if any(len(line) >= _SHORTEST_ECHO and line in prompt for line in lines):
-        return None
-    if any(written in each for written in objects for each in texts):
+    if (
+        text == prompt.strip()
+        or any(len(line) >= _SHORTEST_ECHO and line in prompt for line in lines)
+        or any(written in each for written in objects for each in texts)
+    ):
         return None
     words = re.sub(r"[*_`\"'’]", "", around).strip()
     verdicts = {_from_fields(fields) for fields in objects.values()} or {_from_words(words)}
     if len(verdicts) > 1 or (verdict := verdicts.pop()) is None:
+        return None
+    if verdict.is_match and _DENIAL.search(words):
         return None
     said = _BARE.match(words)
     return None if said and _WORDS[said["word"].lower()] != verdict.is_match else verdict

@@ -93,9 +93,9 @@ class Server:
         import openai
 
         settings = {"model": self.model, "messages": messages, **self._settings}
-        chat = self._client.with_options(max_retries=retries).chat.completions
+        client = self._client.with_options(max_retries=retries)
         try:
-            body = chat.with_raw_response.create(**settings).text
+            body = client.post("/chat/completions", body=settings, cast_to=bytes)
         except openai.APITimeoutError:
             raise NoReplyError(f"no reply came in {self.timeout:g} s (--timeout)") from None
         except openai.APIConnectionError as error:
@@ -111,7 +111,7 @@ class Server:
                 self._settings = {}  # some reasoning models take none
                 return self.reply(messages, retries)
             raise self._failure(error) from None
-        return self._content(body)
+        return self._content(body.decode(errors="replace"))
 
     def quote(self, text: str) -> str:
         """Show a server's words, less any that hold a part of the key."""

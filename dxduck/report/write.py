@@ -87,7 +87,7 @@ def _document(
             *notices.judge_notices(engine),
             *(sentence for each in all_evidence for sentence in words.findings(each)),
         ],
-        warnings=notices.validation_notices(engine),
+        warnings=notices.study_notices(engine),
         level=options["level"],
         sections=[section for section in body if section.parts],
     )

@@ -118,7 +118,7 @@ def _write_results(
         "cluster": cluster,
         "cohorts": " ".join(notices.cohort_notices(engine)) or None,
         "judges": " ".join(notices.judge_notices(engine)) or None,
-        "warnings": " ".join(notices.validation_notices(engine)) or None,
+        "warnings": " ".join(notices.study_notices(engine)) or None,
     }
     results = {
         "intervals": _bounded(summary, ["source", "reference"]),

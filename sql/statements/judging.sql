@@ -1,4 +1,4 @@
--- What there is for a judge to rule on. `unjudged` and the blocks that it reads run on any engine.
+-- What there is for a judge to rule on. `automatic`, `unjudged` and their parts run on any engine.
 
 -- name: comparisons
 -- One row per pair, scored case, listed term and reference diagnosis of that case.
@@ -87,13 +87,12 @@ update dx_store.judges set judged_at = make_timestamp(epoch_us(now())) where kin
 select
     judges.judge,
     judges.kind,
-    exists (
-        select 1
+    judges.judged_at < (
+        select max(files.loaded_at)
         from dx_store.files as files
         left join dx_store.source_files as links on files.file_id = links.file_id
         left join dx_store.sources as sources on links.source_id = sources.source_id
-        where files.loaded_at > judges.judged_at
-            and (files.kind = 'vocabulary' or sources.layout not in ('hit-rank', 'judge'))
+        where files.kind = 'vocabulary' or sources.layout not in ('hit-rank', 'judge')
     ) as has_newer_files,
     judges.model
 from dx_store.judges as judges
