@@ -10,10 +10,13 @@ import manual
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, assert_same_rows, has, long, refused
+from helpers import ROOT, assert_same_rows, has, load, long, refused
 from naive import random_rows
 
 import dxduck
+from dxduck.analysis.unjudged import unjudged_notices
+from dxduck.store import judges
+from dxduck.store.file import StudyFile
 from dxduck.store.views import public_views
 
 MANUAL = ROOT / "docs/engines.md"
@@ -201,6 +204,21 @@ def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
         assert_same_rows(ask(remote), ask(demo))
     with refused("one SELECT"):
         remote.sql("drop table dx_store.judged")
+
+
+def test_what_is_unjudged_is_said_as_on_the_file(engine, study, tmp_path):
+    load(study, {"1": "gout", "2": "flu"}, a={"1": "podagra lupus", "2": "flu cold"})
+    study.judge(rules=True)
+    with StudyFile(study.path).changing() as database:
+        judges.register(database, "m", "model", "m", "?")
+        ruling = pd.DataFrame({"listed": ["podagra"], "diagnosis": "gout", "is_match": True})
+        judges.add_rulings(database, "m", ruling)
+    study.load(long({"1": "sprain"}), source="b")
+    for each in (study, exported(study, engine, tmp_path / "export")):
+        with each.reading() as opened:
+            by_model, by_rules = unjudged_notices(opened)
+        assert "no verdict on 3 pairs" in by_model
+        assert "after the rules judged" in by_rules
 
 
 def test_where_runs_as_on_the_file(engine, edge_cases, tmp_path):
