@@ -84,6 +84,9 @@ def load(
     scores    a row per case, a score column per diagnosis
     binary    a row per case, with a --label and --score columns
     hit-rank  a row per case, with the --rank at which a judge found the answer
+
+    In long, list, prose, binary and hit-rank, a repeated --diagnosis, --rank or --score makes
+    each column a source.
     """
     study.load(files, **options)
 

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable, Collection
 from functools import wraps
 from inspect import Parameter, Signature
@@ -11,6 +12,7 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from dxduck.cli.flags import flag
 from dxduck.common.messages import DxduckError, log
@@ -71,6 +73,22 @@ class _Stderr(logging.Handler):
             print(("note: " if record.levelno > logging.INFO else "") + message, file=sys.stderr)
 
 
+class _Command(TyperCommand):
+    """Refuses an option that is given twice, where Click would keep only the last value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, n_given in Counter(given).items():
+            if isinstance(option, TyperOption) and n_given > 1:
+                is_switch = option.is_flag and not option.secondary_opts
+                if not (option.multiple or is_switch):
+                    print(
+                        f"error: {option.opts[0]} takes one value. Give it once.", file=sys.stderr
+                    )
+                    raise typer.Exit(BAD_INPUT)
+        return super().parse_args(ctx, args)
+
+
 def command(
     panel: str, name: str | None = None, without: Collection[str] = ()
 ) -> Callable[[Command], Command]:
@@ -99,7 +117,7 @@ def command(
 
         vars(run)["__signature__"] = Signature(parameters)
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        app.command(name, rich_help_panel=panel)(run)
+        app.command(name, cls=_Command, rich_help_panel=panel)(run)
         return function
 
     return register

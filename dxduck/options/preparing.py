@@ -28,13 +28,13 @@ class CaseColumns(TypedDict, total=False):
 
 class EntryColumns(TypedDict, total=False):
     layout: Annotated[Layout, Option("The shape of the table, as above.", "long")]
-    diagnosis: Annotated[Texts, Option("The column; repeatable for wide, matrix and scores.", ())]
-    rank: Annotated[str | None, Option("The column of ranks, or none.")]
+    diagnosis: Annotated[Texts, Option("The column; repeatable, as above.", ())]
+    rank: Annotated[Texts, Option("The column of ranks, or none; repeatable.", ())]
     rank_by_order: Annotated[bool, Option("Rank by row order.", False)]
-    score: Annotated[Texts, Option("The column of scores, or none; repeatable for binary.", ())]
+    score: Annotated[Texts, Option("The column of scores, or none; repeatable.", ())]
     lower_is_better: Annotated[bool, Option("A lower score means more likely.", False)]
     verdict: Annotated[str | None, Option("A judge's right/wrong column.")]
-    label: Annotated[str | None, Option("binary: the column of the truth.")]
+    label: Annotated[str | None, Option("The column of the truth, to become a reference.")]
     positive: Annotated[Texts, Option("binary: a positive label.", ())]
     count: Annotated[str | None, Option("binary: a column that repeats rows.")]
     separator: Annotated[str | None, Option("list: what parts the names, or none.")]
@@ -48,6 +48,9 @@ class Naming(TypedDict, total=False):
     source_column: Annotated[Texts, Option("A column that names sources; repeatable.", ())]
     reader: Annotated[str | None, Option("The column of readers; a source is their mean.")]
     run: Annotated[str | None, Option("The column of repeated runs; a source is their mean.")]
+    columns: Annotated[
+        Literal["runs", "readers"] | None, Option("Repeated columns are these, of one source.")
+    ]
     replace: Replace
 
 
@@ -71,9 +74,9 @@ class LoadOptions(Naming, EntryColumns, CaseColumns, SetOptions, Cut, FileOption
 
 def member_kind(options: Naming) -> str | None:
     """What each source of a load is the mean of, if anything: "reader" or "run"."""
-    if options["reader"] is not None:
+    if options["reader"] is not None or options["columns"] == "readers":
         return "reader"
-    return None if options["run"] is None else "run"
+    return "run" if options["run"] is not None or options["columns"] == "runs" else None
 
 
 class AttributeOptions(CaseColumns, FileOptions, total=False):

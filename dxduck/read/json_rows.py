@@ -46,7 +46,7 @@ def json_rows(
         if not isinstance(record, dict):
             raise DxduckError(f"{name}, row {number} is not an object. Give each row its keys.")
     headers = list(dict.fromkeys(key for record in records for key in record))
-    return headers, ([_text(record.get(key)) for key in headers] for record in records), None
+    return headers, ([cell_text(record.get(key)) for key in headers] for record in records), None
 
 
 def _mapping_rows(
@@ -84,10 +84,10 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _list(value: Any) -> str:
-    return _text([] if value is None else value)
+    return cell_text([] if value is None else value)
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -12,7 +12,8 @@ _LAYOUTS_OF_OPTION = {
     "score": ("long", "wide", "binary"),
     "verdict": ("long",),
     "rank_by_order": ("long",),
-    "label": ("binary",),
+    "label": ("long", "list", "prose", "binary"),
+    "columns": ("long", "list", "prose", "binary", "hit-rank"),
     "positive": ("binary",),
     "count": ("binary",),
     "separator": ("list",),
@@ -31,14 +32,14 @@ def refuse_misfits(options: LoadOptions) -> None:
             )
     if options["role"] == "reference" and layout == "hit-rank":
         raise DxduckError("A hit-rank file names no diagnoses, so it cannot be a reference.")
-    if options["reader"] is not None and options["run"] is not None:
-        raise DxduckError("Give --reader or --run, not both; --source-column takes the other.")
-    if options["rank_by_order"] and options["rank"] not in (None, "none"):
+    if (
+        sum(each is not None for each in (options["reader"], options["run"], options["columns"]))
+        > 1
+    ):
+        raise DxduckError(
+            "Give only one of --reader, --run and --columns; --source-column takes another column."
+        )
+    if options["rank_by_order"] and tuple(options["rank"]) not in ((), ("none",)):
         raise DxduckError("Give --rank or --rank-by-order, not both.")
     if options["case_by_order"] and options["case"] not in (None, "none"):
         raise DxduckError("Give --case or --case-by-order, not both.")
-    if (
-        layout in ("long", "list", "prose")
-        and max(len(options["diagnosis"]), len(options["score"])) > 1
-    ):
-        raise DxduckError(f"--layout {layout} takes one --diagnosis and one --score.")

@@ -14,7 +14,9 @@ from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts import LAYOUTS
 from dxduck.read.layouts.plan import Plan
+from dxduck.read.layouts.truth import with_truth
 from dxduck.read.misfits import refuse_misfits
+from dxduck.read.repeats import refuse_repeated_lists
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.suggest import likely_layout
 from dxduck.read.table import BadCellError, Column, MissingColumnError, Origin, Table
@@ -37,7 +39,7 @@ def stage_files(
     if not files:
         raise DxduckError("Name at least one file to load.")
     stems = [None if isinstance(data, pd.DataFrame) else Path(data).stem for data in files]
-    if not (options["source"] or options["source_column"] or options["layout"] == "binary"):
+    if not (options["source"] or options["source_column"] or _columns_name_sources(options)):
         if None in stems:
             raise DxduckError("A DataFrame has no name. Give source= or source_column=.")
         if len(set(stems)) < len(stems):
@@ -64,10 +66,17 @@ def stage_files(
     return staged
 
 
+def _columns_name_sources(options: LoadOptions) -> bool:
+    layout = options["layout"]
+    if options["columns"] or layout in ("wide", "matrix", "scores"):
+        return False
+    repeatable = (options["diagnosis"], options["rank"], options["score"])
+    return layout == "binary" or max(map(len, repeatable)) > 1
+
+
 def _wanted(options: LoadOptions) -> set[str]:
     named = [
         options["case"],
-        options["rank"],
         options["label"],
         options["count"],
         options["verdict"],
@@ -76,6 +85,7 @@ def _wanted(options: LoadOptions) -> set[str]:
     ]
     named += [
         *options["diagnosis"],
+        *options["rank"],
         *options["score"],
         *options["source_column"],
         *options["ignore"],
@@ -100,10 +110,12 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
             for column in set(filters) - table.used.keys():
                 table.use(column, "filter")
         plan = LAYOUTS[options["layout"]](table, options)
+        if options["label"] is not None and options["layout"] != "binary":
+            plan = with_truth(table, options["label"], plan)
         number_rows(table, case, sources, plan.blank_is_case, member)
-        if options["layout"] == "long":
-            _warn_of_unnamed_sources(table)
         plan.stage()
+        if options["layout"] == "long":
+            refuse_repeated_lists(table, options, plan)
     except (MissingColumnError, BadCellError) as error:
         layout = likely_layout(table)
         if layout in (None, options["layout"]):
@@ -126,7 +138,7 @@ def _find_member(table: Table, options: LoadOptions) -> Column | None:
 def _reserve_named(table: Table, options: LoadOptions) -> None:
     """A column that one flag names is not there for another role to find by its usual name."""
     for role, headers in [
-        ("rank", [options["rank"]]),
+        ("rank", options["rank"]),
         ("label", [options["label"]]),
         ("diagnosis", options["diagnosis"] if options["layout"] != "wide" else []),
         ("score", options["score"] if options["layout"] != "wide" else []),
@@ -134,19 +146,6 @@ def _reserve_named(table: Table, options: LoadOptions) -> None:
         for header in headers:
             if header not in (None, "none"):
                 table.named(str(header), role)
-
-
-def _warn_of_unnamed_sources(table: Table) -> None:
-    for column in table.unused():
-        if fold(column.header) in usual_names("source") and table.run(
-            "layouts.mixed_case", {"cell": str(column)}
-        ):
-            log.warning(
-                "%s: a case has rows with different %s, and they merge into one list. "
-                "--source-column keeps them apart.",
-                table.name,
-                quoted(column.header),
-            )
 
 
 def _count_numbered_cases(table: Table) -> None:

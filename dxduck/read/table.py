@@ -13,6 +13,8 @@ from dxduck.db.database import Database
 from dxduck.options.preparing import FileOptions
 from dxduck.read.formats import Data, read_typed
 from dxduck.read.header import fold, is_unnamed, usual_names
+from dxduck.read.json_paths import follow, splits
+from dxduck.read.json_rows import cell_text, parse_json
 
 
 class MissingColumnError(DxduckError):
@@ -65,8 +67,12 @@ class Table:
         self.all_columns = [Column(n, header.strip()) for n, header in enumerate(typed.headers)]
         self.columns = [column for column in self.all_columns if not is_unnamed(column.header)]
         self.used: dict[Column, str] = {}
-        self.every_cell = ", ".join(map(str, self.all_columns))
         self._survey()
+        self._show_cells()
+
+    @property
+    def every_cell(self) -> str:
+        return ", ".join(map(str, self.all_columns))
 
     def run(
         self, name: str, slots: dict[str, str] | None = None, /, **parameters: object
@@ -102,7 +108,7 @@ class Table:
         found = found or [c for c in self.columns if fold(c.header) == fold(header)]
         if len(found) > 1:
             raise DxduckError(f"{self.name} has several columns {quoted(header)}. Rename them.")
-        return found[0] if found else None
+        return found[0] if found else self._unnest(header.strip())
 
     def named(self, header: str, role: str) -> Column:
         if column := self.lookup(header):
@@ -132,6 +138,10 @@ class Table:
     def values(self, column: Column, most: int) -> list[str]:
         """Return the column's distinct values, the commonest first."""
         return [value for (value,) in self.run("read.values", {"cell": str(column)}, most=most)]
+
+    def distinct_cells(self, column: Column) -> list[tuple[int, str]]:
+        """Return each different cell of a column as typed, after its first row."""
+        return self.run("read.distinct_cells", {"cell": str(column)})
 
     def drop_blank_rows(self, keep_inner: bool = False) -> int:
         """Return how many blank rows stay: with `keep_inner`, those above the last filled one."""
@@ -178,12 +188,45 @@ class Table:
                 f"row {percent[0]} has {quoted(percent[1])}. Write them alike."
             )
 
+    def _unnest(self, path: str) -> Column | None:
+        """Add a column of what a dotted path leads to in another's JSON, if it leads anywhere."""
+        for header, rest in splits(path):
+            if outer := next((c for c in self.columns if fold(c.header) == fold(header)), None):
+                return self._add_column(path, outer, rest)
+        return None
+
+    def _add_column(self, header: str, outer: Column, path: str) -> Column | None:
+        values, unread = {}, []
+        for row, cell in self.distinct_cells(outer):
+            try:
+                values[cell] = cell_text(follow(parse_json(cell), path))
+            except ValueError:
+                unread.append(row)
+        if not any(values.values()):
+            return None
+        if unread:
+            raise DxduckError(
+                f"{self.name}, row {unread[0]}: {quoted(outer.header)} holds no JSON, so it has no "
+                f"{quoted(path)}. Correct the cell, or name what means blank with --na."
+            )
+        column = Column(len(self.all_columns), header)
+        with self.database.given(pd.DataFrame(values.items(), columns=["cell", "value"])):
+            self.run("read.add_column", {"new": str(column), "cell": str(outer)})
+        self.all_columns.append(column)
+        self.columns.append(column)
+        self.used.setdefault(outer, "JSON in")
+        self._show_cells()
+        return column
+
+    def _show_cells(self) -> None:
+        cleaned = ", ".join(f"cleaned({column}) as {column}" for column in self.all_columns)
+        self.run("read.show_cells", {"cleaned": cleaned})
+
     def _survey(self) -> None:
         every = self.all_columns
         slots = {
             "cells": self.every_cell,
             "lengths": ", ".join(f"length({column})" for column in every),
-            "cleaned": ", ".join(f"cleaned({column}) as {column}" for column in every),
             "last": str(every[-1]),
         }
         [(too_long, self.origin.n_rows)] = self.run(

@@ -42,7 +42,7 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
             "Check --source-column, --reader and --run."
         )
     _refuse_shared_names(staged)
-    if options["layout"] != "long":
+    if options["layout"] != "long" or options["label"]:
         _refuse_disagreeing_rows(database, files, options["layout"])
 
     known = sources.all_sources(database)
@@ -249,13 +249,14 @@ def _save_implied(
     files: Sequence[StagedFile],
     options: LoadOptions,
 ) -> int:
-    """Save the reference that a binary or hit-rank file implies, or join the one there is."""
-    layout = "judge" if options["layout"] == "hit-rank" else "binary"
+    """Save the reference that labels or a judge's ranks imply, or join the one there is."""
+    layout = {"hit-rank": "judge", "binary": "binary"}.get(options["layout"], "long")
     name = quoted(staged.source)
     if staged.n_blank:
         log.warning("%s is blank in %s, left unscored.", name, counted(staged.n_blank, "case"))
     if old:
-        if old.layout != layout or old.has_scores:
+        is_test_list = layout == "long" and old.role == "test"
+        if old.layout != layout or old.has_scores or old.has_ranks or is_test_list:
             raise DxduckError(
                 f"This file's reference would be {name}, which is another source. "
                 "Remove or rename that source."
@@ -283,8 +284,9 @@ def _save_implied(
         has_scores=False,
     )
     sources.set_scope(database, source_id, "columns", files[staged.file_numbers[0] - 1].columns)
-    if layout == "binary":
-        log.info("%s: reference, %s.", name, counted(staged.n_entries, "positive case"))
+    if layout != "judge":
+        cases = counted(staged.n_entries, "positive case" if layout == "binary" else "case")
+        log.info("%s: reference, %s.", name, cases)
     return source_id
 
 
@@ -316,11 +318,19 @@ def _refuse_partial(database: Database, staged: _Staged, files: Sequence[StagedF
 
 
 def _refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], layout: str) -> None:
-    for case, number, row, other_number, other_row in database.run("load.disagreeing_rows"):
+    # In a long file a case has many rows, and only its label must agree.
+    only = files[0].implied_reference if layout == "long" else None
+    for source, case, *places in database.run("load.disagreeing_rows", only=only):
+        number, row, other_number, other_row = places
         other = "" if number == other_number else f"{files[other_number - 1].origin.name}, "
         hint = "; for a row per diagnosis, use --layout long" if layout == "list" else ""
+        remedy = (
+            "Give it one label."
+            if source == files[number - 1].implied_reference
+            else "If a column tells them apart, name it with --run, --reader or "
+            f"--source-column{hint}."
+        )
         raise DxduckError(
             f"{files[number - 1].origin.name}, row {row} and {other}row {other_row} disagree about "
-            f"case {quoted(case)}. Name the column that tells them apart with --run, --reader or "
-            f"--source-column{hint}."
+            f"case {quoted(case)}. {remedy}"
         )

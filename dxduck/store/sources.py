@@ -254,16 +254,14 @@ def check_members(database: Database) -> None:
 
 
 def remove(database: Database, name: str) -> None:
-    n_verdicts = 0
-    for source in _find_all(database, name):
-        if source.layout == "judge":
-            raise DxduckError(f"{quoted(name)} goes when the last hit-rank source is removed.")
-        if not source.depth:
-            n_verdicts += database.value("judges.drop_unfitting", id=source.source_id)
+    found = _find_all(database, name)
+    if found[0].layout == "judge":
+        raise DxduckError(f"{quoted(name)} goes when the last hit-rank source is removed.")
+    ids = [source.source_id for source in found]
+    for source in found:
         drop(database, source)
-    if n_verdicts:
-        dropped = counted(n_verdicts, "verdict")
-        log.warning("%s on texts that no source has now went with it.", dropped)
+    if not found[0].depth and (n := database.value("judges.drop_unfitting", ids=ids)):
+        log.warning("%s on texts that no source has now went with it.", counted(n, "verdict"))
         database.run("judges.touch")
     drop_orphans(database)
 

@@ -96,12 +96,12 @@ where kind = 'verdicts' and list_contains($judges, coalesce(options ->> 'judge',
 update dx_store.judges set place = list_position(cast($judges as text[]), judge);
 
 -- name: drop_unfitting
--- Rulings on texts that only this source, or none, still has. Returns how many went.
+-- Rulings on texts that only these sources, or none, still have. Returns how many went.
 with others as (
     select codings.term_id, codings.diagnosis_id
     from dx_store.source_spellings as spelled
     inner join dx_store.codings as codings using (spelling)
-    where spelled.source_id <> $id
+    where not list_contains($ids, spelled.source_id)
 )
 delete from dx_store.rulings
 where case_id is null and file_id is null and (

@@ -25,14 +25,17 @@ create or replace temporary table staged_answers (
 -- name: start_file
 set variable file_number = $number;
 set variable source_name = cast($name as text);
+set variable column_source = cast(null as text);
+set variable column_member = cast(null as text);
 -- Adding 0 turns -0 into 0.
 create or replace temporary macro to_score(cell) as getvariable('sign') * to_number(cell) + 0e0;
 
+-- name: start_column
+set variable column_source = cast($source as text);
+set variable column_member = cast($member as text);
+
 -- name: sample
 select trimmed({cell}), source || case_id from case_rows limit 200;
-
--- name: mixed_case
-select 1 from case_rows group by source, case_id having min({cell}) <> max({cell}) limit 1;
 
 -- name: cases_per_source
 select min(n), max(n)
@@ -44,13 +47,19 @@ from (
 );
 
 -- name: clear_unlisted
-update typed set {cell} = null where cleaned({diagnosis}) is null;
+update typed set {cell} = null where coalesce({diagnoses}) is null;
 
 -- name: long
 insert into staged (file_row, source, member, case_id, diagnosis, rank, score, verdict)
 select
-    file_row, source, member, case_id, {diagnosis},
-    to_whole({rank}), to_score({score}), to_flag({verdict})
+    file_row,
+    source,
+    member,
+    case_id,
+    case when {own} is not null then {diagnosis} end as listed,
+    case when listed is not null then to_whole({rank}) end,
+    case when listed is not null then to_score({score}) end,
+    to_flag({verdict})
 from case_rows;
 
 -- name: long_by_order
@@ -60,16 +69,27 @@ select
     source,
     member,
     case_id,
-    {diagnosis},
-    case when {diagnosis} is not null then
+    listed,
+    case when listed is not null then
         coalesce(earlier.n, 0)
-        + count({diagnosis}) over (partition by source, case_id order by file_row)
+        + count(listed) over (partition by source, case_id order by file_row)
     end,
-    to_score({score}),
+    case when listed is not null then to_score({score}) end,
     to_flag({verdict})
-from case_rows
+from (select *, case when {own} is not null then {diagnosis} end as listed from case_rows)
 left join (select source, case_id, max(rank) as n from staged group by all) as earlier
     using (source, case_id);
+
+-- name: has_source
+select 1 from staged where source = $name and file_number = getvariable('file_number') limit 1;
+
+-- name: truth
+insert into staged (file_row, source, case_id, diagnosis, is_covered)
+select min(file_row), $name, case_id, {label}, {label} is not null
+from case_rows
+group by case_id, {label}
+-- A long file may give the truth on one of a case's rows only.
+qualify {label} is not null or count(*) over (partition by case_id) = 1;
 
 -- name: wide
 insert into staged (file_row, source, member, case_id, diagnosis, rank, score)
@@ -90,13 +110,6 @@ union all
 select file_row, source, member, case_id, null, null, null
 from case_rows
 where list_count({diagnoses}) = 0;
-
--- name: distinct_cells
-select min(file_row) as file_row, {cell}
-from cells
-where {cell} is not null
-group by {cell}
-order by file_row;
 
 -- name: start_items
 create or replace temporary table items (file_row integer, rank integer, name text, score text);
@@ -126,7 +139,7 @@ select count(*), count(*) filter (is_unread), min(file_row) filter (is_unread)
 from (
     select file_row, count(diagnosis) = 0 as is_unread
     from staged
-    where file_number = getvariable('file_number')
+    where file_number = getvariable('file_number') and source in (select source from case_rows)
     group by file_row
 );
 
@@ -201,7 +214,7 @@ qualify source = min(source) over (partition by case_id, positive, is_covered);
 insert into staged (file_row, source, member, case_id, diagnosis, score, is_covered)
 select
     file_row,
-    concat_ws('/', case when $is_prefixed or $name is null then panel end, $name, member),
+    source,
     member,
     case_id,
     case when {score} is not null then $diagnosis end,
@@ -219,6 +232,8 @@ select
     case_id,
     case when to_hit_rank({rank}) > 0 then '(the answer)' end,
     case when to_hit_rank({rank}) > 0 then to_hit_rank({rank}) end
-from case_rows
-union all
-select min(file_row), $judge, null, case_id, '(the answer)', null from case_rows group by case_id;
+from case_rows;
+
+-- name: judge
+insert into staged (file_row, source, case_id, diagnosis)
+select min(file_row), $judge, case_id, '(the answer)' from case_rows group by case_id;

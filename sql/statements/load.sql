@@ -28,6 +28,7 @@ limit 1;
 with repeated as (
     select source, case_id
     from staged
+    where source = coalesce($only, source)
     group by source, case_id
     having min(file_number) <> max(file_number) or min(file_row) <> max(file_row)
 ),
@@ -47,11 +48,11 @@ versions as (
     select source, case_id, min(place) as place from contents group by source, case_id, content
 )
 
-select case_id, min(place)[1], min(place)[2], max(place)[1], max(place)[2]
+select source, case_id, min(place)[1], min(place)[2], max(place)[1], max(place)[2]
 from versions
 group by source, case_id
 having count(*) > 1
-order by min(place)
+order by min(place), source
 limit 1;
 
 -- name: label_conflict
@@ -62,17 +63,17 @@ where staged.source = $source
     and stored.source_id = $id
     and staged.is_covered
     and stored.is_covered
-    and (staged.diagnosis is null) <> (stored.diagnosis is null)
+    and lower(trimmed(staged.diagnosis)) is distinct from lower(trimmed(stored.diagnosis))
 order by staged.file_number, staged.file_row
 limit 1;
 
 -- name: reuse_labels
--- A binary reference takes only the cases it lacks. The judge's rows go with each file.
+-- A reference of labels takes only the cases it lacks. The judge's rows go with each file.
 delete from staged
 where source = $source and case_id in (
     select case_id
     from dx_store.typed_entries
-    semi join (from dx_store.sources where layout = 'binary') using (source_id)
+    semi join (from dx_store.sources where layout <> 'judge') using (source_id)
     where source_id = $id and is_covered
 );
 insert into dx_store.pending select $id where exists (from staged where source = $source);

@@ -157,12 +157,25 @@ where case
         then list_transform([{cells}], lambda cell: trimmed(cell)) is not distinct from $headers
     else false
 end;
-create or replace temporary view cells as
-select cast(rowid + getvariable('first_row') as integer) as file_row, {cleaned} from typed;
 select
     min(rowid + getvariable('first_row')) filter (greatest({lengths}) > $most),
     count(*) filter (coalesce({cells}) is not null)
 from typed;
+
+-- name: show_cells
+create or replace temporary view cells as
+select cast(rowid + getvariable('first_row') as integer) as file_row, {cleaned} from typed;
+
+-- name: distinct_cells
+select min(file_row) as file_row, {cell}
+from cells
+where {cell} is not null
+group by {cell}
+order by file_row;
+
+-- name: add_column
+alter table typed add column {new} text;
+update typed set {new} = given.value from given where {cell} = given.cell;
 
 -- name: drop_failing
 delete from typed
@@ -191,8 +204,13 @@ select *, concat_ws('/', panel, member) as source, {case} as case_id
 from (
     select
         *,
-        concat_ws('/', getvariable('source_name'), {names}) as panel,
-        trimmed({member}) as member
+        concat_ws(
+            '/',
+            case when getvariable('column_source') is null then getvariable('source_name') end,
+            {names},
+            getvariable('column_source')
+        ) as panel,
+        coalesce(getvariable('column_member'), trimmed({member})) as member
     from cells
 );
 

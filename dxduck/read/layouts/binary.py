@@ -6,6 +6,7 @@ from dxduck.common import limits
 from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
+from dxduck.read.source_columns import each_source
 from dxduck.read.table import BadCellError, Column, Table
 
 
@@ -15,9 +16,7 @@ def plan(table: Table, options: LoadOptions) -> Plan:
     headers: Sequence[str | None] = options["score"]
     found = [table.find("score", header) for header in headers or [None]]
     scores = list(dict.fromkeys(column for column in found if column))
-    if options["source"] and len(scores) > 1:
-        raise DxduckError("--source names one source; with several, each is named by its column.")
-    is_one_named = len(scores) == 1 and bool(options["source"] or options["source_column"])
+    is_named = bool(options["source"] or options["source_column"])
     if label in scores or options["source"] == label.header:
         raise DxduckError(f"{quoted(label.header)} is the label, and cannot also name a source.")
 
@@ -36,15 +35,9 @@ def plan(table: Table, options: LoadOptions) -> Plan:
         rows = {"rows": "repeated_rows" if count else "case_rows"}
         slots = rows | {"label": str(label)}
         table.run("layouts.binary_labels", slots, name=label.header, positive=positive)
-        for score in scores:
+        for score in each_source(table, options, scores, always_names=not is_named):
             table.check_numbers([score], NUMBER_REMEDY)
-            table.run(
-                "layouts.binary_scores",
-                rows | {"score": str(score)},
-                diagnosis=label.header,
-                name=None if is_one_named else score.header,
-                is_prefixed=bool(options["source_column"]),
-            )
+            table.run("layouts.binary_scores", rows | {"score": str(score)}, diagnosis=label.header)
 
     return Plan(stage, has_scores=True, columns=[label.header], implied_reference=label.header)
 

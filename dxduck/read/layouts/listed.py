@@ -10,18 +10,20 @@ from dxduck.common.progress import tracked
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import Plan
 from dxduck.read.list_cells import Item, parse_list, separators_in
+from dxduck.read.source_columns import each_source, required_columns
 from dxduck.read.table import Column, Table
 
 _BATCH = 10_000
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
-    diagnosis = table.require("diagnosis", next(iter(options["diagnosis"]), None))
+    columns = required_columns(table, "diagnosis", options["diagnosis"])
 
     def stage() -> None:
-        cells = table.run("layouts.distinct_cells", {"cell": str(diagnosis)})
-        separator = _separator(table, [cell for _, cell in cells], options["separator"])
-        stage_lists(table, diagnosis, partial(parse_list, separator=separator), cells)
+        for column in each_source(table, options, columns):
+            cells = table.distinct_cells(column)
+            separator = _separator(table, [cell for _, cell in cells], options["separator"])
+            stage_lists(table, column, partial(parse_list, separator=separator), cells)
 
     return Plan(stage, has_ranks=True)
 
@@ -33,7 +35,7 @@ def stage_lists(
     cells: Sequence[tuple[int, str]] | None = None,
 ) -> None:
     """Stage the list in each cell. Equal cells are parsed once, under their first row."""
-    cells = cells or table.run("layouts.distinct_cells", {"cell": str(column)})
+    cells = cells or table.distinct_cells(column)
     table.run("layouts.start_items")
     for start in tracked(range(0, len(cells), _BATCH), "Reading lists"):
         items: list[tuple[object, ...]] = []

@@ -1,43 +1,67 @@
 """A row per case and diagnosis."""
 
 import re
+from collections.abc import Sequence
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.list_cells import is_bracketed
+from dxduck.read.source_columns import each_source, named_columns, required_columns
 from dxduck.read.table import Column, Table, sql_cell
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
     verdict = table.named(options["verdict"], "verdict") if options["verdict"] else None
-    diagnosis = table.require("diagnosis", next(iter(options["diagnosis"]), None))
-    score = table.find("score", next(iter(options["score"]), None))
-    rank = None if options["rank_by_order"] else table.find("rank", options["rank"])
+    diagnoses = required_columns(table, "diagnosis", options["diagnosis"])
+    # One score or verdict cannot belong to the diagnoses of several sources.
+    is_unscored = len(diagnoses) > 1 and not options["score"]
+    scores = [] if is_unscored else named_columns(table, "score", options["score"])
+    ranks = [] if options["rank_by_order"] else named_columns(table, "rank", options["rank"])
+    if len(diagnoses) > 1 and (verdict or len(scores) == 1):
+        raise DxduckError(
+            f"One --{'verdict' if verdict else 'score'} cannot serve several --diagnosis columns. "
+            "Load each source by itself, with its own."
+        )
+    sources = max(diagnoses, ranks, scores, key=len)
+    if any(1 < len(columns) < len(sources) for columns in (diagnoses, ranks, scores)):
+        raise DxduckError("Give --diagnosis, --rank and --score once, or once for each source.")
 
     def stage() -> None:
-        _refuse_lists(table, diagnosis)
-        for column in filter(None, (rank, score)):  # an empty list has no rank or score
-            table.run("layouts.clear_unlisted", {"cell": str(column), "diagnosis": str(diagnosis)})
-        if rank:
+        for column in diagnoses:
+            refuse_lists(table, column)
+        cleaned = ", ".join(f"cleaned({column})" for column in diagnoses)
+        for column in (*ranks, *scores):  # an empty list has no rank or score
+            table.run("layouts.clear_unlisted", {"cell": str(column), "diagnoses": cleaned})
+        if ranks:
             remedy = "Correct it, or ignore ranks with --rank none."
-            table.check([rank], "is_rank", f"a whole number from 1 to {limits.RANK:,}", remedy)
+            table.check(ranks, "is_rank", f"a whole number from 1 to {limits.RANK:,}", remedy)
         if verdict:
             table.check([verdict], "is_flag", "yes or no", NUMBER_REMEDY)
-        if score:
-            table.check_numbers([score], "Correct it, or ignore scores with --score none.")
-        name = "layouts.long_by_order" if options["rank_by_order"] else "layouts.long"
-        table.run(name, _long_slots(diagnosis, rank, score, verdict))
+        if scores:
+            table.check_numbers(scores, "Correct it, or ignore scores with --score none.")
+        for place, own in enumerate(each_source(table, options, sources)):
+            slots = {
+                "own": str(own),  # where this is blank, the source does not list the row
+                "diagnosis": _cell(diagnoses, place),
+                "rank": _cell(ranks, place),
+                "score": _cell(scores, place),
+                "verdict": sql_cell(verdict),
+            }
+            table.run(
+                "layouts.long_by_order" if options["rank_by_order"] else "layouts.long", slots
+            )
 
-    return Plan(stage, has_ranks=bool(rank) or options["rank_by_order"], has_scores=bool(score))
+    return Plan(stage, has_ranks=bool(ranks) or options["rank_by_order"], has_scores=bool(scores))
 
 
-def _long_slots(*columns: Column | None) -> dict[str, str]:
-    return dict(zip(("diagnosis", "rank", "score", "verdict"), map(sql_cell, columns), strict=True))
+def _cell(columns: Sequence[Column], place: int) -> str:
+    """Return the column of the source at this place: its own, or one that all share."""
+    return sql_cell(columns[place] if len(columns) > 1 else next(iter(columns), None))
 
 
-def _refuse_lists(table: Table, diagnosis: Column) -> None:
+def refuse_lists(table: Table, diagnosis: Column, remedy: str = "Use") -> None:
     cells, cases = zip(*table.run("layouts.sample", {"cell": str(diagnosis)}), strict=True)
     filled = [cell for cell in cells if cell]
     if len(set(cases)) < len(cases) and not any(cell.startswith(("['", '["')) for cell in filled):
@@ -45,8 +69,8 @@ def _refuse_lists(table: Table, diagnosis: Column) -> None:
     n_separated = sum(re.search(r"[;|\n]|^1[.)] ", cell) is not None for cell in filled)
     if any(map(is_bracketed, filled)) or 3 * n_separated > len(filled):
         raise DxduckError(
-            f"{table.name}: the cells of {quoted(diagnosis.header)} hold lists. Use --layout list "
-            "(with --separator none if each is one diagnosis after all)."
+            f"{table.name}: the cells of {quoted(diagnosis.header)} hold lists. {remedy} "
+            "--layout list (with --separator none if each is one diagnosis after all)."
         )
     if n_separated or 2 * sum("," in cell for cell in filled) > len(filled):
         log.warning("%s: each cell is read as one diagnosis; --layout list splits.", table.name)
