@@ -127,7 +127,7 @@ def test_runs_keep_the_layouts_absent_and_are_scored_apart(study):
     [
         ("long", "who,dx a,x b,x a,y b,z"),
         ("list", "who,dx a,x b,x a,y b,z"),
-        ("prose", "who,answer a,x b,x a,y b,z"),
+        ("prose", "who,answer a,1.x b,1.x a,1.y b,1.z"),
         ("wide", "who,dx1,dx2 a,x, b,x, a,y, b,z,"),
         ("matrix", "who,x,y,z a,1,0,0 b,1,0,0 a,0,1,0 b,0,0,1"),
         ("scores", "who,x,y,z a,1,, b,1,, a,,1, b,,,1"),
@@ -181,6 +181,8 @@ def test_the_published_lists_with_a_label_on_each_entry_are_one_list(staged, sha
 @pytest.mark.parametrize("layout", ["long", "list", "prose"])
 def test_each_diagnosis_column_is_a_source_or_a_member(staged, layout):
     rows = table("case,a,b 1,flu,cold 2,gout,")
+    if layout == "prose":
+        rows[["a", "b"]] = "1. " + rows[["a", "b"]]
     rank = None if layout == "long" else 1
     a, b = {"1": [("flu", rank)], "2": [("gout", rank)]}, {"1": [("cold", rank)], "2": []}
     options = {"layout": layout, "diagnosis": ["a", "b"]}

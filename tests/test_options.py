@@ -56,11 +56,11 @@ def test_an_unknown_keyword_is_bad_input_and_a_type_error(study):
 def test_python_errors_name_keywords_and_the_command_line_flags(study, cli):
     long({1: "A"}).to_csv("a.csv", index=False)
     with pytest.raises(
-        dxduck.DxduckError, match=r"^`label` belongs to `layout='binary'`, not long"
+        dxduck.DxduckError, match=r"^`count` belongs to `layout='binary'`, not long"
     ):
-        study.load("a.csv", label="ill")
-    assert "--label belongs to --layout binary, not long" in cli.error(
-        "load s.duckdb a.csv --label ill"
+        study.load("a.csv", count="ill")
+    assert "--count belongs to --layout binary, not long" in cli.error(
+        "load s.duckdb a.csv --count ill"
     )
 
 

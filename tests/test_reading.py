@@ -186,7 +186,7 @@ def test_where_and_source_columns(write, said):
     options = {"source": None, "source_column": ["model", "run"], "where": "Age < 20"}
     assert staged(file, "source, diagnosis", **options) == [("m/1", "A"), ("m/2", "B")]
     assert "`where` leaves out 1 row" in said()
-    staged(file)
+    staged(write("source,case,dx\nbiopsy,a,A\nscan,a,B\n"))
     assert "`source_column` keeps them apart" in said()
 
 
@@ -223,7 +223,7 @@ def test_blank_no_and_decimal_settle_what_is_unclear(write):
         ("case,dx\n1,A\n", {"where": "site = A"}, "no column 'site'"),
         ("case,dx\n1,A\n", {"where": "dx = 'B'"}, "keeps no row"),
         ("case,dx\n1,A\n", {"where": "dx in (select 1)"}, "is no condition"),
-        ("case,dx\n1,A\n", {"label": "dx"}, "--label belongs to --layout binary"),
+        ("case,dx\n1,A\n", {"count": "dx"}, "--count belongs to --layout binary"),
         ("case,dx\n1,A\n", {"colour": "red"}, "no option 'colour'"),
         ("case,A,B\n1,1,\n", {"layout": "matrix"}, "column 'B': a blank.*--blank no"),
         ("case,A,a\n1,1,0\n", {"layout": "matrix"}, "several columns"),
