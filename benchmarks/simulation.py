@@ -7,16 +7,18 @@ Studies are synthetic and seeded. Every metric in the registry runs through the 
 """
 
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from math import isnan
 
 import typer
-from scenarios import FAMILIES, audit, wilcoxon
+from scenarios import FAMILIES, audit, panels, wilcoxon
 from scenarios.scenario import Rates, run
 
 from dxduck.present.cells import Block
 from dxduck.present.formats import to_markdown
 
 MOST_FALSE, LEAST_COVERED = 6.5, 93
+PANELS_PER_STUDY = 5
 AUDITS_PER_STUDY = 25  # audits run as whole arrays, so many more are cheap
 
 
@@ -45,6 +47,10 @@ def run_titled(family: str, title: str, n_studies: int, resamples: int) -> dict[
     return run(scenario, n_studies, resamples)
 
 
+def of_panels(size: tuple[int, int], n_studies: int) -> dict[str, Rates]:
+    return {design: panels.simulate(design, *size, n_studies) for design in panels.DESIGNS}
+
+
 def main(studies: int = 400, resamples: int = 100, only: list[str] | None = None) -> None:
     with ProcessPoolExecutor() as pool:
         jobs = {
@@ -59,6 +65,10 @@ def main(studies: int = 400, resamples: int = 100, only: list[str] | None = None
             if columns:
                 results = {title: job.result() for title, job in columns.items()}
                 typer.echo(table(family, results) + "\n")
+        if not only or "panels" in only:
+            titles = (f"{members} by {cases}" for members, cases in panels.SIZES)
+            rates = pool.map(partial(of_panels, n_studies=PANELS_PER_STUDY * studies), panels.SIZES)
+            typer.echo(table("readers and runs", dict(zip(titles, rates, strict=True))) + "\n")
     if not only or "audits" in only:
         typer.echo(to_markdown(audit.table(AUDITS_PER_STUDY * studies)) + "\n")
     if not only:

@@ -1,6 +1,7 @@
 """How each case or cluster moves any metric's estimate: what the covariances of readers rest on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ class Reading:
         units = np.arange(estimator.n_cases) if estimator.units is None else estimator.units
         return cls(estimator, units, int(units.max(initial=-1)) + 1)
 
+    @cached_property
     def by_jackknife(self) -> Member:
         left_out, estimate = self.estimator.left_out(), self.estimator.estimate
         if left_out is None:
@@ -39,6 +41,7 @@ class Reading:
         bias = (n - 1) * (left_out.mean() - estimate) if self.estimator.metric.is_weighted else 0
         return Member(estimate, influence, float(bias))
 
+    @cached_property
     def by_delong(self) -> Member:
         answers, influence = self.estimator.answers, np.zeros(self.n_units)
         influence[self._in_estimators_order()] = roc.influence(

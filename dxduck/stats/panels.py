@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf, nan, sqrt
 
 import numpy as np
@@ -36,7 +37,7 @@ class PanelEstimator:
         values = [each.estimator.estimate for each in self.readings]
         return float(np.mean(values)) if values else nan
 
-    @property
+    @cached_property
     def support(self) -> Support:
         """That of the middle member: one reader with few calls does not make the mean uncertain."""
         supports = sorted(
@@ -89,4 +90,4 @@ class PanelEstimator:
 
     def _mean(self, method: str) -> Mean:
         by_delong = method == DELONG and DELONG in methods_of(self.metric)
-        return Mean([r.by_delong() if by_delong else r.by_jackknife() for r in self.readings])
+        return Mean([r.by_delong if by_delong else r.by_jackknife for r in self.readings])

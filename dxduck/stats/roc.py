@@ -16,6 +16,7 @@ from dxduck.stats.arrays import (
     Ints,
     as_flags,
     complete_rows,
+    ratio,
     unit_sums,
 )
 from dxduck.stats.curves import Areas
@@ -54,6 +55,19 @@ def delong_interval(
     se, df = _standard_error(truth, placements, units)
     n_positive, n_negative = (effective_units(unit_sums(side, units)) for side in (truth, ~truth))
     return area_interval(placements[truth].mean(), se, n_positive, n_negative, inference, df)
+
+
+def area(truth: Flags, scores: Floats) -> float:
+    has_both = truth.any() and not truth.all()
+    return float(_placements(truth, scores)[truth].mean()) if has_both else nan
+
+
+def left_out(truth: Flags, scores: Floats) -> Floats:
+    """Return the area without each case in turn. Either class's placements average to the area."""
+    placements = _placements(truth, scores)
+    n_alike = np.where(truth, truth.sum(), (~truth).sum())
+    areas: Floats = ratio(n_alike * placements[truth].mean() - placements, n_alike - 1)
+    return areas
 
 
 def area_interval(

@@ -1,6 +1,7 @@
 """Areas under curves. All but one diagnosis's AUC need resampling."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -42,6 +43,15 @@ class RocArea(_Area[forms.RocArea]):
     def at(self, weights: Floats) -> Floats:
         area: Floats = self.answers.areas.auc(weights)[0]
         return area
+
+    @cached_property
+    def estimate(self) -> float:
+        return roc.area(self.answers.calls.truth, self.answers.entries.scores())
+
+    def left_out(self) -> Floats | None:
+        if self.units is not None:
+            return None
+        return roc.left_out(self.answers.calls.truth, self.answers.entries.scores())
 
     def interval(self, inference: Inference) -> Interval:
         truth, scores = self.answers.calls.truth, self.answers.entries.scores()

@@ -24,7 +24,7 @@ class AuditedMean(CaseMean):
     def shortage(self) -> str:
         return self._audited.shortage
 
-    @property
+    @cached_property
     def estimate(self) -> float:
         return audit.mean(self._audited)
 

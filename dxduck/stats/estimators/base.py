@@ -1,6 +1,7 @@
 """What every estimator offers."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Generic, Self, TypeVar, cast
 
 import numpy as np
@@ -42,7 +43,7 @@ class Estimator(ABC, Generic[F]):
     def n_cases(self) -> int:
         return self.answers.entries.n_cases
 
-    @property
+    @cached_property
     def estimate(self) -> float:
         return float(self.at(np.ones((self.n_cases, 1))).item())
 

@@ -1,13 +1,14 @@
 """Measures of one diagnosis's two-by-two table."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
 
 from dxduck.metrics import forms
 from dxduck.stats import roc, two_by_two
-from dxduck.stats.arrays import Floats, Interval
+from dxduck.stats.arrays import Floats, Interval, unit_sums
 from dxduck.stats.columns import on_columns
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.proportions import mean_interval
@@ -21,6 +22,16 @@ F = TypeVar("F", bound=forms.Rate | forms.OfTable)
 class _OfCells(Estimator[F]):
     def at(self, weights: Floats) -> Floats:
         values: Floats = two_by_two.evaluate(self.form, self.answers.usual.tables(weights)[:, 0])
+        return values
+
+    @cached_property
+    def estimate(self) -> float:
+        return float(two_by_two.evaluate(self.form, self.answers.calls.table))
+
+    def left_out(self) -> Floats:
+        cell = self.answers.calls.cell
+        own = np.array([unit_sums(cell == each, self.units) for each in range(len(forms.CELLS))])
+        values: Floats = two_by_two.evaluate(self.form, own.sum(axis=1, keepdims=True) - own)
         return values
 
 
