@@ -22,7 +22,7 @@ from dxduck.store.views import public_views
 MANUAL = ROOT / "docs/engines.md"
 INPUTS = (
     "sources members scopes cutoffs typed_entries attributes "
-    "vocabulary aliases parents verdicts judges rulings study cohort_cases"
+    "vocabulary aliases parents verdicts judges rulings study cohort_cases alternatives"
 )
 
 
@@ -136,6 +136,7 @@ def edge_cases(tmp_path_factory):
     study.load(
         pd.DataFrame({"case": ["c1", "c2"], "rank": [30, 0]}), source="hits", layout="hit-rank"
     )
+    study.load(long({"c1": "A;G", "c2": "kin;D", "c3": "B"}), source="one", alternatives=";")
     study.combine("fused", "it's 100%", "other", rule="fusion")
     study.combine("either", "fused", "odd")
     study.cases(
@@ -244,7 +245,15 @@ def test_another_versions_export_answers_through_todays_views(engine, version, d
         engine.execute("truncate table dx_store.study")
         engine.execute("insert into dx_store.study values (1, 0, 'none', null)")
         judging = ["judges", "rulings", "review_samples", "opinions", "decisions", "case_grades"]
-        for table in ("digests", "cohorts", "cohort_cases", "pair_ids", "caveats", *judging):
+        for table in (
+            "digests",
+            "cohorts",
+            "cohort_cases",
+            "pair_ids",
+            "caveats",
+            *judging,
+            "alternatives",
+        ):
             engine.execute(f"drop table dx_store.{table}")
     remote = dxduck.connect(engine.handle)
     for ask in [

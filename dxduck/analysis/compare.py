@@ -17,7 +17,7 @@ from dxduck.analysis.selection import Pair, find_diagnosis, refuse_panels
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
-from dxduck.metrics.metric import Level, Metric
+from dxduck.metrics.metric import Level, Metric, Need
 from dxduck.stats import methods
 from dxduck.stats.columns import result_frame
 from dxduck.stats.results import Inference, Result
@@ -160,7 +160,11 @@ def _metrics(sample: Sample, question: Question, is_chosen: bool, is_single: boo
 
 
 def _possible(sample: Sample, wanted: list[Metric]) -> list[Metric]:
-    return [m for m in wanted if not any(map(m.lack, sample.pairs))] or wanted
+    possible = [m for m in wanted if not any(map(m.lack, sample.pairs))]
+    # With one diagnosis per case, top1 and mrr would repeat other tests, at a cost under Holm.
+    if not all(pair.has_ranks for pair in sample.pairs):
+        possible = [m for m in possible if Need.POSITIONS not in m.needs] or possible
+    return possible or wanted
 
 
 def _require(pair: Pair, metric: Metric) -> None:

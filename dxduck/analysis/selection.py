@@ -28,6 +28,7 @@ class Pair:
     has_lists: bool  # false for hit-rank
     has_usual: bool
     has_ranks: bool
+    has_positions: bool  # ranks, or one diagnosis per case
     has_scores: bool
     has_probabilities: bool
     has_grades: bool

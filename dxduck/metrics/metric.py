@@ -19,6 +19,7 @@ class Need(Enum):
     LISTS = "has_lists", "holds only a judge's ranks"
     USUAL = "has_usual", "has no cut-off yet (`dxduck cutoff` sets one)"
     RANKS = "has_ranks", "has no ranks or scores"
+    POSITIONS = "has_positions", "has no ranks or scores"
     PROBABILITIES = "has_probabilities", "has no scores from 0 to 1"
     GRADES = "has_grades", "has no grades (a judge's file of verdicts can give them)"
 

@@ -14,7 +14,7 @@ _USUAL, _RANKED_LISTS = (Need.LISTS, Need.USUAL), (Need.LISTS, Need.RANKS)
 _of_table = partial(Metric, view="diagnosis_metrics", needs=_USUAL, table=Table.FURTHER)
 _of_scores = partial(Metric, view="diagnosis_auc", needs=_RANKED_LISTS)
 _of_usual = partial(Metric, view="summary", needs=_USUAL, is_percent=True)
-_of_ranks = partial(Metric, view="summary", needs=(Need.RANKS,), table=Table.RANKS)
+_of_ranks = partial(Metric, view="summary", needs=(Need.POSITIONS,), table=Table.RANKS)
 _of_curve = partial(Metric, view="auc", needs=_RANKED_LISTS, table=Table.AREAS)
 
 PER_DIAGNOSIS = (
@@ -154,6 +154,7 @@ def top(k: int) -> Metric:
         f"The share of cases with a reference diagnosis at rank {k} or better.",
         forms.HitWithin(k),
         view="summary" if is_summarised else "rank_sweep",
+        needs=(Need.POSITIONS if is_summarised else Need.RANKS,),
         table=Table.RANKS if is_summarised else None,
         is_percent=True,
         is_default=k == 1,
@@ -168,6 +169,7 @@ def primary_top(k: int) -> Metric:
         f"The share of cases with the primary diagnosis at rank {k} or better.",
         forms.HitWithin(k, is_primary=True),
         view="rank_sweep",
+        needs=(Need.RANKS,),
         table=None,
         is_percent=True,
         swept_as="primary_hit_rate",
@@ -181,6 +183,7 @@ def ndcg(k: int) -> Metric:
         f"The NDCG of the lists cut at rank {k}.",
         forms.GainWithin(k),
         view="rank_sweep",
+        needs=(Need.RANKS,),
         table=None,
         swept_as="ndcg",
     )

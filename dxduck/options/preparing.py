@@ -38,6 +38,9 @@ class EntryColumns(TypedDict, total=False):
     positive: Annotated[Texts, Option("binary: a positive label.", ())]
     count: Annotated[str | None, Option("binary: a column that repeats rows.")]
     separator: Annotated[str | None, Option("list: what parts the names, or none.")]
+    alternatives: Annotated[
+        str | None, Option("What parts the codes of one diagnosis; any is right.", metavar="SEP")
+    ]
     blank: Annotated[
         Literal["refuse", "no"], Option("matrix, scores: no reads a blank as not listed.", "refuse")
     ]

@@ -24,6 +24,11 @@ def is_bracketed(cell: str) -> bool:
     return _BRACKETED.fullmatch(cell.strip()) is not None
 
 
+def without(alternatives: str | None, cells: list[str]) -> list[str]:
+    """Hide the separator of --alternatives from the search for a list's own."""
+    return [cell.replace(alternatives, "_") for cell in cells] if alternatives else cells
+
+
 def separators_in(cells: Iterable[str]) -> list[str]:
     """Return the separators that plain cells use. Commas count only if no other occurs."""
     plain = [cell.strip() for cell in cells if not is_bracketed(cell)]

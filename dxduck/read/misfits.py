@@ -17,6 +17,7 @@ _LAYOUTS_OF_OPTION = {
     "positive": ("binary",),
     "count": ("binary",),
     "separator": ("list",),
+    "alternatives": ("long", "wide", "list"),
     "blank": ("matrix", "scores"),
 }
 
@@ -39,6 +40,11 @@ def refuse_misfits(options: LoadOptions) -> None:
         raise DxduckError(
             "Give only one of --reader, --run and --columns; --source-column takes another column."
         )
+    if options["alternatives"] is not None and options["alternatives"] in (
+        "",
+        options["separator"],
+    ):
+        raise DxduckError("--alternatives needs a separator of its own, such as ';'.")
     if options["rank_by_order"] and tuple(options["rank"]) not in ((), ("none",)):
         raise DxduckError("Give --rank or --rank-by-order, not both.")
     if options["case_by_order"] and options["case"] not in (None, "none"):

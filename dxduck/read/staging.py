@@ -111,7 +111,7 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
                 table.use(column, "filter")
         plan = LAYOUTS[options["layout"]](table, options)
         if options["label"] is not None and options["layout"] != "binary":
-            plan = with_truth(table, options["label"], plan)
+            plan = with_truth(table, options["label"], plan, options["alternatives"])
         number_rows(table, case, sources, plan.blank_is_case, member)
         plan.stage()
         if options["layout"] == "long":

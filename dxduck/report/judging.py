@@ -11,7 +11,13 @@ from dxduck.present.cells import block
 from dxduck.report.document import Paragraph, Part, Section, Table
 from dxduck.report.evidence import Evidence
 
-_CODINGS = {"exact": "exact", "alias": "alias", "ancestor": "hierarchy", "descendant": "hierarchy"}
+_CODINGS = {
+    "exact": "exact",
+    "alias": "alias",
+    "alternative": "alternative",
+    "ancestor": "hierarchy",
+    "descendant": "hierarchy",
+}
 _KINDS = {"person": "a person", "rules": "built-in rules", "model": "model-labelled"}
 
 

@@ -69,6 +69,10 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
             source_ids = _save(database, parts, known, files, options)
         for each, source_id in zip(parts, source_ids, strict=True):
             database.run("load.store", id=source_id, source=each.source, file_ids=file_ids)
+            if separator := options["alternatives"]:
+                database.run(
+                    "alternatives.store", id=source_id, source=each.source, separator=separator
+                )
     database.run("load.drop_staged")
     sources.check_members(database)
     if options["replace"]:

@@ -7,6 +7,7 @@ from dxduck.common.messages import DxduckError, quoted
 from dxduck.common.progress import tracked
 from dxduck.common.resources import SQL
 from dxduck.db.database import Database
+from dxduck.store.alternatives import check_alternatives
 from dxduck.store.terms import term, tidy
 
 Step = tuple[str, int]
@@ -60,6 +61,7 @@ def refresh(database: Database) -> None:
             continue
         if (name, stage) not in _CREDIT_STEPS or database.value("refresh.has_credited_pairs"):
             database.execute(step_sql(name), stage=stage, most_sources=limits.SOURCES)
+    check_alternatives(database)
     database.run("refresh.finish")
 
 

@@ -18,7 +18,13 @@ from dxduck.store.refresh import refresh, step_sql
 MIGRATIONS = sorted(SQL.glob("migrations/*.sql"))
 MARK = "dxduck: "
 VIEWS, ROWS = "views", "derived rows"
-_READ_BY_DERIVE = ("pending_*", "used_spellings", "all_rulings", "ordered_judges")
+_READ_BY_DERIVE = (
+    "pending_*",
+    "used_spellings",
+    "all_rulings",
+    "ordered_judges",
+    "alternative_codes",
+)
 _PARTS = {
     VIEWS: ["views/*/*.sql", "views/columns.toml"],
     ROWS: ["derive/*.sql", *(f"views/dx_store/{name}.sql" for name in _READ_BY_DERIVE)],

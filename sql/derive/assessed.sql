@@ -1,10 +1,16 @@
 -- The diagnoses that a source assesses: those within all its limits, which are its columns,
--- its --only, and the scopes of its members.
+-- its --only, and the scopes of its members. One code brings in a diagnosis with alternatives.
 insert into dx_store.assessed
 with limits as (
     select scopes.source_id, scopes.kind as limit_name, codings.diagnosis_id
     from dx_store.scopes as scopes
     inner join dx_store.codings as codings on scopes.diagnosis = codings.spelling
+    union
+    select scopes.source_id, scopes.kind, alternatives.diagnosis_id
+    from dx_store.scopes as scopes
+    inner join dx_store.codings as codings on scopes.diagnosis = codings.spelling
+    inner join dx_store.alternative_codes as alternatives
+        on codings.diagnosis_id = alternatives.code_id
     union
     select members.source_id, cast(members.member_id as text), assessed.diagnosis_id
     from dx_store.members as members

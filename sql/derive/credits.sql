@@ -1,5 +1,6 @@
 -- The reference diagnosis that each listed text earns credit for, if any: the one that `given`
--- names, else the exact one, else the one that the first judge accepts, else the nearest relative.
+-- names, else the exact one, else one that shares a code, else the one that the first judge
+-- accepts, else the nearest relative.
 -- Of equal ones it takes one that no other entry has by name, then the best ranked.
 insert into dx_store.credits
 with listed as (
@@ -40,6 +41,12 @@ candidates as (
     where truth.is_usual and (scopes.pair_id is not null or not pairs.is_scoped)
 ),
 
+plain_scopes as (
+    select pair_id, diagnosis_id
+    from dx_store.pending_scopes
+    where diagnosis_id not in (select diagnosis_id from dx_store.alternative_codes)
+),
+
 options as (
     select
         list_id,
@@ -55,13 +62,14 @@ options as (
             when is_exact then 1
             else 2
         end as priority,
-        place,
+        case when relation = 'alternative' then 0 else place end as place,
         is_named,
         steps,
         reference_rank,
         case
             when is_same_text then 'exact'
             when is_exact then 'alias'
+            when relation = 'alternative' then relation
             when ruling then 'verdict'
             else relation
         end as matched_by
@@ -76,6 +84,7 @@ options as (
     where is_exact and not ruling
     union all
     -- A relative from outside the scope is credited when right, so it is charged when wrong.
+    -- So is one with alternatives, and always to a single code.
     select
         listed.list_id,
         listed.case_key,
@@ -91,9 +100,9 @@ options as (
         cast(null as text)
     from listed
     inner join dx_store.relatives as relatives on listed.diagnosis_id = relatives.listed_id
-    inner join dx_store.pending_scopes as scopes
+    inner join plain_scopes as scopes
         on listed.list_id = scopes.pair_id and relatives.diagnosis_id = scopes.diagnosis_id
-    left join dx_store.pending_scopes as own_scope
+    left join plain_scopes as own_scope
         on listed.list_id = own_scope.pair_id and listed.diagnosis_id = own_scope.diagnosis_id
     left join candidates as refused
         on listed.list_id = refused.list_id

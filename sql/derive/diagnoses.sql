@@ -11,6 +11,8 @@ with claims as (
     select diagnosis, 4 from dx_store.scopes
     union all
     select code, 4 from dx_store.aliases
+    union all
+    select code, 4 from dx_store.alternatives
 ),
 
 names as (
@@ -40,6 +42,21 @@ described as (
     group by codings.diagnosis_id
 ),
 
+-- Alternatives are cannot-miss if one is, and have a group if all share it.
+inherited as (
+    select
+        alternatives.diagnosis_id,
+        case
+            when count(described.diagnosis_group) = count(*)
+                and min(described.diagnosis_group) = max(described.diagnosis_group)
+                then min(described.diagnosis_group)
+        end as diagnosis_group,
+        bool_or(described.is_cannot_miss) as is_cannot_miss
+    from dx_store.alternative_codes as alternatives
+    left join described on alternatives.code_id = described.diagnosis_id
+    group by alternatives.diagnosis_id
+),
+
 ids as (
     select diagnosis_id, diagnosis_id as stands_for_id from names
     union
@@ -53,8 +70,9 @@ select
         || case when ids.diagnosis_id = ids.stands_for_id then '' else ' (ruled out)' end
         as diagnosis,
     described.label,
-    described.diagnosis_group,
-    coalesce(described.is_cannot_miss, false) as is_cannot_miss
+    coalesce(described.diagnosis_group, inherited.diagnosis_group) as diagnosis_group,
+    coalesce(described.is_cannot_miss, inherited.is_cannot_miss, false) as is_cannot_miss
 from ids
 inner join names on ids.stands_for_id = names.diagnosis_id
-left join described on names.diagnosis_id = described.diagnosis_id;
+left join described on names.diagnosis_id = described.diagnosis_id
+left join inherited on names.diagnosis_id = inherited.diagnosis_id;

@@ -1,15 +1,23 @@
 -- Recode by credit, merge duplicates, rank, and cut off, in that order.
 insert into dx_store.entries
-with cutoffs as (
-    -- Aliases can bring two cut-offs to one diagnosis; the looser stands.
-    select
-        cutoffs.source_id,
-        codings.diagnosis_id,
-        min(cutoffs.threshold) as threshold,
-        max(cutoffs.top) as top
+with coded_cutoffs as (
+    select cutoffs.source_id, codings.diagnosis_id, cutoffs.threshold, cutoffs.top
     from dx_store.cutoffs as cutoffs
     left join dx_store.codings as codings on cutoffs.diagnosis = codings.spelling
-    group by cutoffs.source_id, codings.diagnosis_id
+),
+
+cutoffs as (
+    -- Aliases and alternatives can bring two cut-offs to one diagnosis; the looser stands.
+    select source_id, diagnosis_id, min(threshold) as threshold, max(top) as top
+    from (
+        select source_id, diagnosis_id, threshold, top from coded_cutoffs
+        union all
+        select cutoffs.source_id, alternatives.diagnosis_id, cutoffs.threshold, cutoffs.top
+        from coded_cutoffs as cutoffs
+        inner join dx_store.alternative_codes as alternatives
+            on cutoffs.diagnosis_id = alternatives.code_id
+    ) as own
+    group by source_id, diagnosis_id
 ),
 
 merged as (

@@ -56,7 +56,9 @@ select
     both_sides.pair_id,
     both_sides.case_key,
     both_sides.diagnosis_id,
-    both_sides.rank,
+    case
+        when singles.pair_id is not null and both_sides.is_listed then 1 else both_sides.rank
+    end as rank,
     both_sides.score,
     both_sides.is_listed,
     both_sides.is_usual,
@@ -67,6 +69,7 @@ from both_sides
 inner join dx_store.pair_cases as cases
     on both_sides.pair_id = cases.pair_id and both_sides.case_key = cases.case_key
 inner join dx_store.diagnoses as diagnoses on both_sides.diagnosis_id = diagnoses.diagnosis_id
+left join dx_store.pending_singles as singles on both_sides.pair_id = singles.pair_id
 left join dx_store.pending_scopes as scopes
     on both_sides.pair_id = scopes.pair_id and diagnoses.stands_for_id = scopes.diagnosis_id
 where scopes.pair_id is not null or not both_sides.needs_scope;

@@ -31,6 +31,7 @@ select
     tested.has_scores,
     states.has_probabilities,
     pairs.is_scoped,
+    tested.has_ranks or tested.has_scores or singles.pair_id is not null as has_positions,
     coalesce(scored.n_cases, 0) as n_cases,
     coalesce(caveats.n_unscored, 0) as n_unscored,
     coalesce(caveats.n_out_of_scope, 0) as n_out_of_scope,
@@ -40,6 +41,7 @@ from dx_store.pending_pairs as pairs
 inner join dx_store.sources as tested on pairs.source_id = tested.source_id
 inner join dx_store.sources as truth on pairs.reference_id = truth.source_id
 inner join dx_store.source_states as states on pairs.source_id = states.source_id
+left join dx_store.pending_singles as singles on pairs.pair_id = singles.pair_id
 left join scored on pairs.pair_id = scored.pair_id
 left join caveats on pairs.pair_id = caveats.pair_id
 where not pairs.is_scoped or pairs.pair_id in (select pair_id from dx_store.pending_scopes);

@@ -34,7 +34,7 @@ lacking_cutoff as (
         from cut
         where cut.source_id = assessed.source_id
             and coalesce(cut.diagnosis_id, assessed.diagnosis_id) = assessed.diagnosis_id
-    )
+    ) and assessed.diagnosis_id not in (select diagnosis_id from dx_store.alternative_codes)
 )
 
 select

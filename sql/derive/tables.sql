@@ -172,6 +172,7 @@ create or replace table dx_store.pairs (
     has_scores boolean not null,
     has_probabilities boolean not null,
     is_scoped boolean not null,
+    has_positions boolean not null,  -- has_ranks, or one diagnosis per case, which has rank 1
     n_cases bigint not null,
     n_unscored bigint not null,
     n_out_of_scope bigint not null,

@@ -49,3 +49,10 @@ create table dx_store.panel_members (
     member text not null,
     kind text not null
 );
+
+-- A text that is one diagnosis, right if any of its codes is. source_id is whose file said so.
+create table dx_store.alternatives (
+    source_id integer not null,
+    diagnosis text not null,
+    code text not null
+);

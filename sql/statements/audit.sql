@@ -48,7 +48,10 @@ entries as (
         listed.case_key,
         bool_or(coalesce(opinions.is_match, false)) as is_accepted,
         count(opinions.is_match) = count(*) as is_fully_ruled,
-        bool_or(listed.diagnosis_id = truth.diagnosis_id and opinions.is_match is null) as is_exact,
+        bool_or(
+            (listed.diagnosis_id = truth.diagnosis_id or sharing.listed_id is not null)
+            and opinions.is_match is null
+        ) as is_exact,
         count(blanks.term_id) > 0 as is_blank
     from dx_store.pairs as pairs
     inner join dx_store.base_pairs as bases on pairs.pair_id = bases.pair_id
@@ -59,6 +62,10 @@ entries as (
         and listed.case_key = opinions.case_key
         and listed.term_id = opinions.term_id
         and truth.diagnosis_id = opinions.diagnosis_id
+    left join dx_store.relatives as sharing
+        on listed.diagnosis_id = sharing.listed_id
+        and truth.diagnosis_id = sharing.diagnosis_id
+        and sharing.relation = 'alternative'
     left join blanks on listed.case_key = blanks.case_key and listed.term_id = blanks.term_id
     where list_contains($case_keys, truth.case_key)
     group by pairs.source, pairs.reference, listed.case_key, listed.term_id

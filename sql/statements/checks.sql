@@ -24,9 +24,10 @@ order by file_id, file_row;
 
 -- name: codes
 with typed as (
-    select source_id, diagnosis as spelling, count(*) as n_rows,
+    select source_id, coalesce(code, diagnosis) as spelling, count(*) as n_rows,
         min((cast(file_id as bigint) << 32) + file_row) as place
     from dx_store.typed_entries
+    left join dx_store.alternatives using (source_id, diagnosis)
     where diagnosis is not null
     group by all
 ),

@@ -7,6 +7,16 @@ select source_id, source as condition from dx_store.sources where false;
 -- name: cohort_cases
 select case_key as source_id, case_id from dx_store.cases where false;
 
+-- name: alternatives
+select source_id, source as diagnosis, source as code from dx_store.sources where false;
+
+-- name: pairs
+select
+    pair_id, source_id, reference_id, source, reference, has_lists, has_usual, has_ranks,
+    has_scores, has_probabilities, is_scoped, has_ranks as has_positions, n_cases, n_unscored,
+    n_out_of_scope, n_unanswered, n_ambiguous
+from dx_store.pairs;
+
 -- name: diagnoses
 -- Format 1 has no other trace of what a ruled-out diagnosis stands for than its negated id.
 select

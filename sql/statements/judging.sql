@@ -9,7 +9,8 @@ select
     listed.term_id,
     listed.diagnosis_id as listed_id,
     truth.term_id as reference_term_id,
-    truth.diagnosis_id
+    truth.diagnosis_id,
+    listed.diagnosis_id = truth.diagnosis_id or sharing.listed_id is not null as is_exact
 from dx_store.pairs as pairs
 inner join dx_store.pair_cases as scored on pairs.pair_id = scored.pair_id
 inner join (
@@ -22,6 +23,10 @@ inner join (
 ) as listed on pairs.source_id = listed.source_id and scored.case_key = listed.case_key
 inner join dx_store.entries as truth
     on pairs.reference_id = truth.list_id and scored.case_key = truth.case_key
+left join dx_store.relatives as sharing
+    on listed.diagnosis_id = sharing.listed_id
+    and truth.diagnosis_id = sharing.diagnosis_id
+    and sharing.relation = 'alternative'
 where pairs.has_lists
     and truth.is_usual
     and pairs.reference_id not in (select source_id from dx_store.cohorts);
@@ -45,7 +50,7 @@ where rulings.case_id is null;
 with unmatched as (
     select distinct term_id, listed_id, reference_term_id, diagnosis_id
     from ({comparisons})
-    where listed_id <> diagnosis_id
+    where not is_exact
 ),
 
 names as ({term_names})
@@ -103,7 +108,7 @@ order by judges.judge;
 with unmatched as (
     select distinct term_id, diagnosis_id
     from ({comparisons}) as comparisons
-    where listed_id <> diagnosis_id
+    where not is_exact
 )
 
 select count(*) as n_pairs

@@ -23,7 +23,7 @@ group by pair_id;
 -- name: pair_settings
 pairs.pair_id, pairs.source_id, pairs.reference_id, pairs.source, pairs.reference,
 pairs.has_lists, pairs.has_usual, pairs.has_ranks, pairs.has_scores, pairs.has_probabilities,
-pairs.is_scoped
+pairs.is_scoped, pairs.has_positions
 
 -- name: cohort_pairs
 select

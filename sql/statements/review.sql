@@ -57,7 +57,7 @@ weighed as (
         asked.term_id,
         asked.diagnosis_id,
         min(truth.text) as reference,
-        bool_or(asked.listed_id = asked.diagnosis_id) as is_exact,
+        bool_or(asked.is_exact) as is_exact,
         count(distinct asked.source_id) filter (where (hit.rank < own.rank) is not true) as n_hits
     from ({comparisons}) as asked
     inner join names as truth on asked.reference_term_id = truth.term_id

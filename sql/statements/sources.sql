@@ -52,7 +52,12 @@ with own as (
     union
     select diagnosis_id from dx_store.combined_entries where list_contains($ids, source_id)
 )
-select distinct spelling from dx_store.codings semi join own using (diagnosis_id) order by spelling;
+select distinct spelling
+from dx_store.codings
+where diagnosis_id in (
+    from own union select code_id from dx_store.alternative_codes semi join own using (diagnosis_id)
+)
+order by spelling;
 
 -- name: clear_cutoff
 delete from dx_store.cutoffs
@@ -114,6 +119,9 @@ where members.member_id = $id
 order by sources.source;
 
 -- name: clear
+insert into dx_store.pending
+select source_id from dx_store.sources where exists (from dx_store.alternatives where source_id = $id);
+delete from dx_store.alternatives where source_id = $id;
 delete from dx_store.typed_entries where source_id = $id;
 delete from dx_store.answers where source_id = $id;
 delete from dx_store.source_files where source_id = $id;
@@ -154,6 +162,8 @@ where scopes.kind = 'only' and codings.diagnosis_id not in (
         select spelling from dx_store.source_spellings
         union
         select diagnosis from dx_store.scopes where kind = 'columns'
+        union
+        select code from dx_store.alternatives
     )
 )
 order by scopes.diagnosis;

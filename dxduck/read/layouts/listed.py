@@ -9,7 +9,7 @@ from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.common.progress import tracked
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.list_cells import Item, parse_list, separators_in
+from dxduck.read.list_cells import Item, parse_list, separators_in, without
 from dxduck.read.source_columns import each_source, required_columns
 from dxduck.read.table import Column, Table
 
@@ -22,7 +22,8 @@ def plan(table: Table, options: LoadOptions) -> Plan:
     def stage() -> None:
         for column in each_source(table, options, columns):
             cells = table.distinct_cells(column)
-            separator = _separator(table, [cell for _, cell in cells], options["separator"])
+            texts = without(options["alternatives"], [cell for _, cell in cells])
+            separator = _separator(table, texts, options["separator"])
             stage_lists(table, column, partial(parse_list, separator=separator), cells)
 
     return Plan(stage, has_ranks=True)

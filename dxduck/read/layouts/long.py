@@ -7,7 +7,7 @@ from dxduck.common import limits
 from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.list_cells import is_bracketed
+from dxduck.read.list_cells import is_bracketed, without
 from dxduck.read.source_columns import each_source, named_columns, required_columns
 from dxduck.read.table import Column, Table, sql_cell
 
@@ -30,7 +30,7 @@ def plan(table: Table, options: LoadOptions) -> Plan:
 
     def stage() -> None:
         for column in diagnoses:
-            refuse_lists(table, column)
+            refuse_lists(table, column, options["alternatives"])
         cleaned = ", ".join(f"cleaned({column})" for column in diagnoses)
         for column in (*ranks, *scores):  # an empty list has no rank or score
             table.run("layouts.clear_unlisted", {"cell": str(column), "diagnoses": cleaned})
@@ -61,16 +61,19 @@ def _cell(columns: Sequence[Column], place: int) -> str:
     return sql_cell(columns[place] if len(columns) > 1 else next(iter(columns), None))
 
 
-def refuse_lists(table: Table, diagnosis: Column, remedy: str = "Use") -> None:
+def refuse_lists(
+    table: Table, diagnosis: Column, alternatives: str | None, remedy: str = "Use"
+) -> None:
     cells, cases = zip(*table.run("layouts.sample", {"cell": str(diagnosis)}), strict=True)
-    filled = [cell for cell in cells if cell]
+    filled = without(alternatives, [cell for cell in cells if cell])
     if len(set(cases)) < len(cases) and not any(cell.startswith(("['", '["')) for cell in filled):
         return
     n_separated = sum(re.search(r"[;|\n]|^1[.)] ", cell) is not None for cell in filled)
     if any(map(is_bracketed, filled)) or 3 * n_separated > len(filled):
         raise DxduckError(
             f"{table.name}: the cells of {quoted(diagnosis.header)} hold lists. {remedy} "
-            "--layout list (with --separator none if each is one diagnosis after all)."
+            "--layout list (with --separator none if each is one diagnosis after all), "
+            "or --alternatives if they are one diagnosis's codes."
         )
     if n_separated or 2 * sum("," in cell for cell in filled) > len(filled):
         log.warning("%s: each cell is read as one diagnosis; --layout list splits.", table.name)

@@ -8,14 +8,16 @@ from dxduck.read.layouts.plan import Plan
 from dxduck.read.table import Table
 
 
-def with_truth(table: Table, header: str, plan: Plan) -> Plan:
+def with_truth(table: Table, header: str, plan: Plan, alternatives: str | None) -> Plan:
     role = table.used.get(label) if (label := table.lookup(header)) else None
     if role not in (None, "label"):
         raise DxduckError(f"{quoted(header)} is the label, and cannot also be the {role} column.")
     truth = table.named(header, "label")
 
     def stage() -> None:
-        refuse_lists(table, truth, "Load that column by itself with --role reference and")
+        refuse_lists(
+            table, truth, alternatives, "Load that column by itself with --role reference and"
+        )
         plan.stage()
         if table.run("layouts.has_source", name=truth.header):
             raise DxduckError(f"{quoted(header)} is the label, and cannot also name a source.")

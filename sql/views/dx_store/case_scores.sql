@@ -7,7 +7,7 @@ with known as (
         counts.case_key,
         counts.source,
         counts.reference,
-        pairs.has_ranks,
+        pairs.has_positions,
         case when pairs.has_usual then counts.n_test end as n_test,
         case when pairs.has_lists then counts.n_reference end as n_reference,
         case when pairs.has_usual then counts.n_matches end as n_matches,
@@ -43,9 +43,9 @@ select
     first_match_rank as first_match_rank,
     primary_match_rank as primary_match_rank,
     case
-        when has_ranks and has_reference then coalesce(cast(1 as double) / first_match_rank, 0)
+        when has_positions and has_reference then coalesce(cast(1 as double) / first_match_rank, 0)
     end as reciprocal_rank,
-    case when has_ranks then ndcg end as ndcg,
+    case when has_positions then ndcg end as ndcg,
     best_grade as best_grade
 from known;
 

@@ -8,7 +8,8 @@ with recoded as (
         listed.case_key,
         listed.term_id,
         listed.list_position,
-        listed.diagnosis_id as listed_id,
+        listed.diagnosis_id = coalesce(credits.diagnosis_id, listed.diagnosis_id)
+            or sharing.listed_id is not null as is_same_code,
         coalesce(credits.diagnosis_id, listed.diagnosis_id) as diagnosis_id,
         credits.matched_by
     from dx_store.pending_texts as listed
@@ -16,6 +17,10 @@ with recoded as (
         on listed.pair_id = credits.list_id
         and listed.case_key = credits.case_key
         and listed.term_id = credits.term_id
+    left join dx_store.relatives as sharing
+        on listed.diagnosis_id = sharing.listed_id
+        and credits.diagnosis_id = sharing.diagnosis_id
+        and sharing.relation = 'alternative'
 ),
 
 ruled as (
@@ -46,14 +51,14 @@ select
     diagnosis_id as diagnosis_id,
     judge as judge,
     matched_by is not null as is_match,
-    matched_by is not null and listed_id = diagnosis_id as is_exact,
+    matched_by is not null and is_same_code as is_exact,
     grade as grade,
     -- Texts that merge are explained by the one that gives them their rank.
     row_number() over (
         partition by pair_id, case_key, diagnosis_id
         order by
             list_position nulls last,
-            case when (listed_id = diagnosis_id) = (matched_by in ('exact', 'alias')) then 0 else 1 end,
+            case when is_same_code = (matched_by in ('exact', 'alias', 'alternative')) then 0 else 1 end,
             case when matched_by in ('ancestor', 'descendant') and judge is null then 0 else 1 end,
             place nulls last,
             term_id

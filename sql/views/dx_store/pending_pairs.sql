@@ -13,6 +13,7 @@ with possible as (
         base.pair_id is null and (
             study.credit <> 'none'
             or tested_state.has_verdicts
+            or exists (select 1 from dx_store.alternatives)
             or exists (select 1 from dx_store.all_rulings where is_match is not null)
         ) as is_credited
     from dx_store.pair_ids as ids

@@ -2,6 +2,7 @@
 -- Grain: one row per spelling.
 create view dx_store.used_spellings as
 select spelling as spelling from dx_store.source_spellings
+union select code from dx_store.alternatives
 union select diagnosis from dx_store.scopes
 union select diagnosis from dx_store.cutoffs where diagnosis is not null
 union select code from dx_store.vocabulary

@@ -22,6 +22,8 @@ levels as (
         count(case when is_reference then 1 end) as new_tp,
         count(case when not is_reference then 1 end) as new_fp
     from placed
+    -- One diagnosis per case has rank 1, but no order to walk down.
+    where pair_id in (select pair_id from dx_store.pairs where has_ranks)
     group by pair_id, by_rank, diagnosis_id, level
 )
 

@@ -34,6 +34,6 @@ comment on column metrics_v1.matches.score is 'Best score given; negated where l
 comment on column metrics_v1.matches.outcome is
     'TP (in both), FP (only in the usual output) or FN (only in the reference).';
 comment on column metrics_v1.matches.matched_by is
-    'Why a TP counts: exact, alias, ancestor, descendant or verdict.';
+    'Why a TP counts: exact, alias, alternative, ancestor, descendant or verdict.';
 comment on column metrics_v1.matches.judge is
     'The judge who decided that the entry is right or wrong; null where none did.';
