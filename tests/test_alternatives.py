@@ -27,14 +27,7 @@ def test_any_code_is_right_and_the_diagnosis_counts_once(study):
     has(one(study, "summary"), tp=4, fp=3, fn=2, top1=3 / 5, mrr=3.5 / 5)
 
     study.remove("llm")
-    study.load(
-        truth,
-        source="truth",
-        replace=True,
-        layout="list",
-        separator="none",
-        where="\"case_id\" = '2'",
-    )
+    study.load(long({"2": "C;D", "4": "G H"}), source="truth", replace=True)
     study.load(long({"2": "D"}), source="plain")
     assert hits(study, "plain") == {}
 
