@@ -11,7 +11,7 @@ from functools import partial
 from math import isnan
 
 import typer
-from scenarios import FAMILIES, audit, panels, wilcoxon
+from scenarios import FAMILIES, audit, leaderboard, panels, wilcoxon
 from scenarios.scenario import Rates, run
 
 from dxduck.present.cells import Block
@@ -20,6 +20,7 @@ from dxduck.present.formats import to_markdown
 MOST_FALSE, LEAST_COVERED = 6.5, 93
 PANELS_PER_STUDY = 5
 AUDITS_PER_STUDY = 25  # audits run as whole arrays, so many more are cheap
+LEADERBOARDS_PER_STUDY = 5
 
 
 def cell(rates: Rates) -> str:
@@ -71,6 +72,8 @@ def main(studies: int = 400, resamples: int = 100, only: list[str] | None = None
             typer.echo(table("readers and runs", dict(zip(titles, rates, strict=True))) + "\n")
     if not only or "audits" in only:
         typer.echo(to_markdown(audit.table(AUDITS_PER_STUDY * studies)) + "\n")
+    if not only or "leaderboards" in only:
+        typer.echo(to_markdown(leaderboard.table(LEADERBOARDS_PER_STUDY * studies)) + "\n")
     if not only:
         by_t, by_wilcoxon = wilcoxon.rejections(111, studies)
         typer.echo(

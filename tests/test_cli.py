@@ -51,6 +51,7 @@ def test_every_format_prints_every_result(demo, cli, output):
         "diagnoses {} --test chi2",
         "curve {}",
         "compare {} --all",
+        "leaderboard {}",
         "threshold {} program",
         "agreement {} program physicians",
     ]:

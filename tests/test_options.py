@@ -20,6 +20,7 @@ ONLY_IN_PYTHON = {
     "report": {"diagnosis"},
     "plot": {"title", "diff", "case_ids"},
     "diff": {"show"},
+    "leaderboard": {"show"},
     "judges": {"show"},
 }
 

@@ -79,7 +79,7 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
     sample = shared_sample(engine, pairs, question)
     chosen = _chosen_diagnoses(sample, question)
     if not chosen:
-        _require_one_scope(sample)
+        require_one_scope(engine, pairs)
     is_whole = not question.diagnoses and not notices.scopes_differ(engine, pairs)
     if is_whole and len(sample.diagnoses) > 1:
         chosen = [None, *chosen]
@@ -87,7 +87,7 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
     for diagnosis in chosen or list(sample.diagnoses):
         a, b = (sample.answers(pair, diagnosis) for pair in pairs)
         result = methods.on_curve_test(a, b, question.inference)
-        rows.append(_row(sample, _ON_CURVE, diagnosis, result))
+        rows.append(row_of(sample, _ON_CURVE, diagnosis, result))
         specificities.append(methods.usual_specificity(b.entries))
     frame = as_frame(rows).drop(columns="p_wilcoxon")
     frame.insert(len(_LABELS), "specificity", specificities)
@@ -98,12 +98,15 @@ class NotComparableError(DxduckError):
     """These two sources cannot be compared so, though others may."""
 
 
-def shared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -> Sample:
+def sample_for(engine: Engine, pairs: Sequence[Pair], question: Question) -> Sample:
     if question.audit:
         refuse_panels(pairs, "--audit")
-        sample: Sample = AuditedSample(engine, pairs, question.audit)
-    else:
-        sample = sample_of(engine, pairs, question.cluster)
+        return AuditedSample(engine, pairs, question.audit)
+    return sample_of(engine, pairs, question.cluster)
+
+
+def shared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -> Sample:
+    sample = sample_for(engine, pairs, question)
     names = listed(pair.source for pair in pairs)
     if not sample.n_cases:
         raise NotComparableError(f"{names} share no scored case. Run `dxduck validate`.")
@@ -119,18 +122,18 @@ def _tests(sample: Sample, question: Question) -> list[Row]:
     is_single = not chosen and len(sample.diagnoses) == 1
     is_single = is_single and not notices.scopes_differ(sample.engine, sample.pairs)
 
-    rows, require_one_scope = [], cache(partial(_require_one_scope, sample))
+    rows, check_scope = [], cache(partial(require_one_scope, sample.engine, sample.pairs))
     for metric in _metrics(sample, question, bool(chosen), is_single):
         method = sample.method(metric, question.method)
         for pair in sample.pairs:
             _require(pair, metric)
         for diagnosis in [None] if metric.level is Level.SOURCE else chosen or sample.diagnoses:
             if diagnosis is None:
-                require_one_scope()
+                check_scope()
             if isinstance(metric.form, forms.WeightedArea):
                 log.warning("%s", notices.WEIGHTED_AREA_CAUTION)
             result = sample.test(metric, diagnosis, method, question.inference)
-            rows.append(_row(sample, metric, diagnosis, result))
+            rows.append(row_of(sample, metric, diagnosis, result))
     return rows
 
 
@@ -172,16 +175,16 @@ def _require(pair: Pair, metric: Metric) -> None:
         raise NotComparableError(f"{quoted(pair.source)} {lack}, so it has no {metric.name}.")
 
 
-def _require_one_scope(sample: Sample) -> None:
-    if notices.scopes_differ(sample.engine, sample.pairs):
+def require_one_scope(engine: Engine, pairs: Sequence[Pair]) -> None:
+    if notices.scopes_differ(engine, pairs):
         raise NotComparableError(
-            f"{listed(pair.source for pair in sample.pairs)} assess different diagnoses, so their "
-            "whole lists do not compare. Give both the same `dxduck set --only`, or name a "
+            f"{listed(pair.source for pair in pairs)} assess different diagnoses, so their "
+            "whole lists do not compare. Give them the same `dxduck set --only`, or name a "
             "--diagnosis."
         )
 
 
-def _row(sample: Sample, metric: Metric, diagnosis: int | None, result: Result) -> Row:
+def row_of(sample: Sample, metric: Metric, diagnosis: int | None, result: Result) -> Row:
     result = result.noting(sample.note)
     if sample.n_left_out:
         result = result.noting(f"{counted(sample.n_left_out, 'unshared case')} left out")

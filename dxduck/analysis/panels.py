@@ -80,6 +80,10 @@ class PanelSample(Sample):
             )
         return asked or panels.JACKKNIFE
 
+    def estimate(self, metric: Metric, diagnosis: int | None) -> float:
+        [panel], _ = self._estimators(metric, diagnosis)
+        return panel.estimate
+
     def interval(
         self, metric: Metric, diagnosis: int | None, method: str | None, inference: Inference
     ) -> Interval:

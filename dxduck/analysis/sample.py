@@ -14,7 +14,7 @@ from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Metric
 from dxduck.stats import methods
 from dxduck.stats.answers import Answers, gains
-from dxduck.stats.arrays import Flags, Floats, Ints, renumbered
+from dxduck.stats.arrays import Flags, Floats, Interval, Ints, renumbered
 from dxduck.stats.entries import Entries
 from dxduck.stats.estimators import estimator
 from dxduck.stats.results import Inference, Result
@@ -65,6 +65,16 @@ class Sample:
 
     def method(self, metric: Metric, asked: str | None) -> str:
         return methods.choose_method(metric, asked, self.units is not None)
+
+    def estimate(self, metric: Metric, diagnosis: int | None) -> float:
+        """Return the value of a sample's only pair."""
+        return estimator(metric, self.answers(self.pairs[0], diagnosis)).estimate
+
+    def interval(
+        self, metric: Metric, diagnosis: int | None, method: str | None, inference: Inference
+    ) -> Interval:
+        """Return the interval of a sample's only pair. Only a panel has a choice of method."""
+        return estimator(metric, self.answers(self.pairs[0], diagnosis)).interval(inference)
 
     def test(
         self, metric: Metric, diagnosis: int | None, method: str, inference: Inference

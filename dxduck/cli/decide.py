@@ -11,11 +11,13 @@ from dxduck.common.messages import listed, log
 from dxduck.options.analysing import (
     CompareOptions,
     DiffOptions,
+    LeaderboardOptions,
     OnCurveOptions,
     QueryTestOptions,
     ThresholdOptions,
 )
 from dxduck.present import blocks
+from dxduck.present.leaderboard import layout
 from dxduck.study import Study
 
 DECIDE = "Test and decide"
@@ -32,6 +34,21 @@ def compare(
 ) -> None:
     """Does A beat B? Paired tests, with Holm's correction over the rows."""
     show(study.compare(a, b, **options), output_format, blocks.tests)
+
+
+@command(DECIDE)
+def leaderboard(
+    study: Study,
+    part: Annotated[
+        Literal["ranks", "omnibus", "differences"] | None,
+        Option("--show", help="One table in full. csv and json default to ranks."),
+    ] = None,
+    output_format: Format = "table",
+    **options: Unpack[LeaderboardOptions],
+) -> None:
+    """Which of many sources is best? Ranks with intervals, an omnibus test and all differences."""
+    board = study.ranked(options)
+    show(board.part(part or "ranks"), output_format, lambda _: layout(board, part))
 
 
 @command(DECIDE, "test")

@@ -76,6 +76,14 @@ class CompareOptions(Readers, OnCurveOptions, Auditing, total=False):
     method: Annotated[str | None, Option("By default each metric's first in `dxduck measures`.")]
 
 
+class LeaderboardOptions(Readers, Selecting, Resampling, Auditing, total=False):
+    metric: Annotated[
+        str | None, Option("One of `dxduck measures`; by default the one that a report leads with.")
+    ]
+    diagnosis: OneDiagnosis
+    method: Annotated[str | None, Option("The paired test; by default the metric's first.")]
+
+
 class QueryTestOptions(Restricting, Confidence, total=False):
     method: Annotated[str, Option("As above.", "t")]
     cluster: Annotated[str | None, Option("A further column that holds clusters.")]

@@ -1,6 +1,7 @@
 """The results that a report shows for one reference, each computed once and only if needed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 
@@ -10,7 +11,9 @@ from sqlglot import exp
 from dxduck.analysis import notices, tables
 from dxduck.analysis.audit import Audit, AuditedIntervals
 from dxduck.analysis.compare import NotComparableError, Question, compare
+from dxduck.analysis.headline import headline
 from dxduck.analysis.intervals import Intervals
+from dxduck.analysis.leaderboard import Leaderboard, leaderboard
 from dxduck.analysis.means import with_means
 from dxduck.analysis.selection import Pair, pair_diagnoses, select
 from dxduck.common.messages import DxduckError
@@ -25,6 +28,7 @@ ENOUGH_CASES = 10
 MOST_PANELS = 12
 _RESOLUTION = 0.002  # finer than a printed line
 _MOST_FOR_ALL_PAIRS = 5
+_FEWEST_FOR_LEADERBOARD = 4
 _MOST_ATTRIBUTES, _MOST_VALUES = 4, 8
 
 
@@ -120,12 +124,19 @@ class Evidence:
 
     @cached_property
     def headline(self) -> str:
-        """The measure that the findings lead with: one that as many sources as possible have."""
-        found = "comprehensiveness" if self.audit else "sensitivity"
-        choices = ["auc", "f1"] if self.diagnosis else [found, "top1"]
-        if not self.diagnosis and self.estimates["top1"].notna().all():
-            choices.reverse()
-        return max(choices, key=lambda metric: self.estimates[metric].count())
+        """The measure that the findings lead with."""
+        return headline(self.estimates, bool(self.diagnosis), self.audit is not None)
+
+    @cached_property
+    def leaderboard(self) -> Leaderboard | None:
+        """The sources ranked by the headline, if enough of them have it and compare."""
+        if self.estimates[self.headline].count() < _FEWEST_FOR_LEADERBOARD:
+            return None
+        question = replace(self.question, metrics=[self.headline])
+        try:
+            return leaderboard(self.engine, self.pairs, question)
+        except NotComparableError:  # the study's cautions say why
+            return None
 
     @cached_property
     def ranking(self) -> list[str]:

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from dxduck.common.messages import counted
-from dxduck.report import judging, readers
+from dxduck.report import judging, leaderboard, readers
 from dxduck.report.evidence import Evidence
 from dxduck.report.words import and_list, metric_name
 from dxduck.version import __version__
@@ -61,6 +61,9 @@ def paragraph(evidence: Evidence) -> str:
         )
     sentences += readers.sentences(evidence)
     sentences.append(f"The confidence level is {options['level'] * 100:g}%.")
+    if board := evidence.leaderboard:
+        tests = [_METHODS[each].format(**options) for each in board.differences["method"].unique()]
+        sentences.append(leaderboard.methods_sentence(board, " or ".join(tests)))
     if len(evidence.tests):
         used = [
             f"{and_list([metric_name(metric) for metric in rows['metric'].unique()])} "
@@ -70,8 +73,8 @@ def paragraph(evidence: Evidence) -> str:
         n_tests = evidence.tests["p_value"].count()
         holm = f", with Holm's correction over all {n_tests}" if n_tests > 1 else ""
         sentences.append(
-            f"Sources were compared on their shared cases: {'; '.join(used)}. "
-            f"Tests are two-sided{holm}."
+            f"Sources were {'also ' if board else ''}compared on their shared cases: "
+            f"{'; '.join(used)}. Tests are two-sided{holm}."
         )
         if not evidence.tests_all_pairs:
             sentences.append("Each was compared with the leading source, chosen from these data.")

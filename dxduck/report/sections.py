@@ -157,6 +157,8 @@ def _tests(evidence: Evidence) -> Section:
     guide = "Each test pairs the two sources by case. Holm's p allows for all the tests here."
     if not evidence.tests_all_pairs:
         guide += " The leading source is set against each of the others."
+    if evidence.leaderboard:
+        guide += " The leaderboard corrects over its own tests, and the findings follow it."
     rows = evidence.tests.drop(columns="diagnosis")
     sql = evidence.sql("case_metrics", "matches")
     tables = [Table(each, sql, is_folded=n > 2) for n, each in enumerate(blocks.tests(rows))]

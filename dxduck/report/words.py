@@ -8,6 +8,7 @@ from dxduck.common.messages import counted
 from dxduck.metrics import registry
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import number, with_interval
+from dxduck.present.leaderboard import omnibus_sentence
 from dxduck.report.evidence import Evidence
 from dxduck.stats.support import THIN
 
@@ -38,6 +39,7 @@ _HEADINGS = {
     "same_first": "Same first diagnosis",
     "no_skill_brier": "No-skill Brier score",
 }
+_MOST_NAMED = 6
 _OF_A_METRIC = {"gap": "{} gap", "min": "lowest {}", "max": "highest {}"}
 
 
@@ -71,7 +73,7 @@ def findings(evidence: Evidence) -> list[str]:
         span = " to ".join(dict.fromkeys(number(metric, v) for v in (rest.min(), rest.max())))
         others = "The other source has" if len(rest) == 1 else f"The other {len(rest)} sources have"
         sentences.append(f"{others} {metric_name(metric)} {span}.")
-    return [*sentences, *_differences(evidence)]
+    return [*sentences, *_leader(evidence), *_differences(evidence)]
 
 
 def _scope(evidence: Evidence) -> str:
@@ -123,12 +125,31 @@ def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:
     return f"{source} {', and '.join(parts)}."
 
 
+def _leader(evidence: Evidence) -> list[str]:
+    if (board := evidence.leaderboard) is None:
+        return []
+    sentences, rows = [omnibus_sentence(board)], board.ranked
+    first = [f"“{name}”" for name in rows.loc[rows["rank_low"] == 1, "source"]]
+    if (rows["rank_high"] == 1).any():
+        sentences.append(f"{first[0]} is clearly ahead of every other source.")
+    elif len(first) == 1:
+        sentences.append(f"Every source but {first[0]} is clearly behind another.")
+    elif 0 < len(first) < len(rows):
+        names = and_list(first) if len(first) <= _MOST_NAMED else f"{len(first)} sources"
+        sentences.append(
+            f"The best may be any of {names}: each of the rest is clearly behind another."
+        )
+    return sentences
+
+
 def _differences(evidence: Evidence) -> list[str]:
     """Describe one comparison: the two leading sources that are not made of others."""
     if evidence.tests.empty:
         return []
     combined = {row.source for row in evidence.engine.records("analysis.members")}
     tests = evidence.tests.dropna(subset="p_adjusted")
+    if evidence.leaderboard:  # it has spoken for the headline, under a correction of its own
+        tests = tests[tests["metric"] != evidence.headline]
     is_own = ~(tests["source_a"].isin(combined) | tests["source_b"].isin(combined))
     tests = tests[is_own] if is_own.any() else tests
     if tests.empty:
@@ -137,8 +158,9 @@ def _differences(evidence: Evidence) -> list[str]:
     tests = tests[(tests["source_a"] == a) & (tests["source_b"] == b)]
     clear = tests[tests["p_adjusted"] < 1 - evidence.options["level"]]
     if clear.empty:
+        other = " in another measure" if evidence.leaderboard else ""
         return [
-            f"No tested difference between “{a}” and “{b}” is beyond chance after Holm's "
+            f"No tested difference between “{a}” and “{b}”{other} is beyond chance after Holm's "
             "correction, which does not show that they are equal."
         ]
     # A bias-corrected test can point the other way than the plain estimates.

@@ -19,8 +19,8 @@ from dxduck.common.progress import working
 from dxduck.db.engine import Engine
 from dxduck.options.delivering import ReportOptions
 from dxduck.present.formats import markdown_text, to_markdown
-from dxduck.report import canvas, sections, words
-from dxduck.report.document import Document, Picture
+from dxduck.report import canvas, leaderboard, sections, words
+from dxduck.report.document import Document, Picture, Section
 from dxduck.report.evidence import Evidence
 from dxduck.report.figures import draw
 from dxduck.report.workbook import refuse_other_workbook, write_workbook
@@ -72,13 +72,15 @@ def _document(
         Evidence(engine, [pair for pair in pairs if pair.reference == reference], options, audit)
         for reference in dict.fromkeys(pair.reference for pair in pairs)
     ]
-    body = [sections.study(engine, all_evidence, options["case_ids"])]
-    for evidence in all_evidence:
+
+    def titled(section: Section, evidence: Evidence) -> Section:
         suffix = f": {evidence.reference}" if len(all_evidence) > 1 else ""
-        body += [
-            replace(each, title=each.title + suffix)
-            for each in sections.of_reference(evidence, everyone)
-        ]
+        return replace(section, title=section.title + suffix)
+
+    body = [titled(leaderboard.section(evidence), evidence) for evidence in all_evidence]
+    body.append(sections.study(engine, all_evidence, options["case_ids"]))
+    for evidence in all_evidence:
+        body += [titled(each, evidence) for each in sections.of_reference(evidence, everyone)]
     body.append(sections.methods(engine, all_evidence))
     return Document(
         title=options["title"] or f"Diagnostic performance: {name}",

@@ -20,6 +20,7 @@ from dxduck.analysis.selection import (
     Selection,
     against_one_reference,
     as_list,
+    members_of,
     refuse_panels,
     select,
 )
@@ -31,6 +32,7 @@ from dxduck.options.analysing import (
     DiagnosesOptions,
     DiffOptions,
     Estimating,
+    LeaderboardOptions,
     OnCurveOptions,
     QueryTestOptions,
     SummaryOptions,
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
     from dxduck.analysis.audit import Audit, AuditedIntervals
     from dxduck.analysis.compare import Question
     from dxduck.analysis.intervals import Intervals
+    from dxduck.analysis.leaderboard import Leaderboard
 
 
 class Analysis(ABC):
@@ -184,6 +187,28 @@ class Analysis(ABC):
             return compare(engine, pairs, replace(question, audit=audit))
 
     @checked
+    def leaderboard(
+        self, *, show: str = "ranks", **options: Unpack[LeaderboardOptions]
+    ) -> pd.DataFrame:
+        """Return a row per source, best first; or show the "omnibus" test or the "differences"."""
+        from dxduck.analysis.leaderboard import PARTS
+
+        require_choice("--show", show, PARTS)
+        return self.ranked(options).part(show)
+
+    def ranked(self, options: LeaderboardOptions) -> "Leaderboard":
+        """Work out all the parts of a leaderboard at once."""
+        from dxduck.analysis.leaderboard import leaderboard
+
+        question, sources = _question(options), as_list(options["source"])
+        with self.auditing(options) as audit, self._paired(sources, options) as (engine, pairs):
+            board = leaderboard(engine, pairs, replace(question, audit=audit))
+            notes = notices.comparability_notices(engine, [m for p in pairs for m in members_of(p)])
+        for note in [*notes, *board.cautions]:
+            log.warning("%s", note)
+        return board
+
+    @checked
     def test(self, query: str, **options: Unpack[QueryTestOptions]) -> pd.DataFrame:
         """Run a test on a query's columns, as `dxduck.stats.run_test` describes."""
         from dxduck.stats import Inference, columns
@@ -309,7 +334,7 @@ def _audited_intervals(options: Estimating, audit: "Audit") -> "AuditedIntervals
     return AuditedIntervals(picked(Inference, options), audit)
 
 
-def _question(options: OnCurveOptions | DiffOptions) -> "Question":
+def _question(options: OnCurveOptions | DiffOptions | LeaderboardOptions) -> "Question":
     from dxduck.analysis.compare import Question
     from dxduck.stats import Inference
 

@@ -1,0 +1,269 @@
+"""Rank many sources by one metric, with the paired tests that say how sure each rank is."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from math import isnan, nan
+
+import numpy as np
+import pandas as pd
+
+from dxduck.analysis import compare, notices, tables
+from dxduck.analysis.audit import AuditedSample, auditable
+from dxduck.analysis.compare import NotComparableError, Question
+from dxduck.analysis.headline import headline
+from dxduck.analysis.sample import Sample
+from dxduck.analysis.selection import Pair, Panel, find_diagnosis, select
+from dxduck.common.messages import counted, listed, quoted
+from dxduck.common.progress import tracked
+from dxduck.db.engine import Engine
+from dxduck.db.remembering import Remembering
+from dxduck.metrics import forms, registry
+from dxduck.metrics.metric import UNAUDITED, Level, Metric
+from dxduck.stats import panels, ranking
+from dxduck.stats.arrays import NO_INTERVAL, Floats, mean_of_defined
+from dxduck.stats.estimators import estimator
+from dxduck.stats.estimators.means import Mean
+from dxduck.stats.estimators.tables import Rate
+from dxduck.stats.ranking import Omnibus
+from dxduck.stats.results import Result
+
+PARTS = ("ranks", "omnibus", "differences")
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """`ranks` is best first, and in `differences` A stands above B."""
+
+    metric: Metric
+    level: float
+    ranks: pd.DataFrame
+    omnibus: pd.DataFrame
+    differences: pd.DataFrame
+    cautions: list[str]
+
+    @property
+    def ranked(self) -> pd.DataFrame:
+        return self.ranks[self.ranks["rank"].notna()]
+
+    def part(self, name: str) -> pd.DataFrame:
+        return dict(zip(PARTS, (self.ranks, self.omnibus, self.differences), strict=True))[name]
+
+
+@dataclass
+class _Entrant:
+    """One source on all of its own cases."""
+
+    sample: Sample
+    metric: Metric
+    diagnosis: int | None
+
+    @property
+    def pair(self) -> Pair:
+        return self.sample.pairs[0]
+
+    @cached_property
+    def estimate(self) -> float:
+        return nan if self._lack else self.sample.estimate(self.metric, self.diagnosis)
+
+    @property
+    def merit(self) -> float:
+        return -self.estimate if self.metric.is_lower_better else self.estimate
+
+    @cached_property
+    def case_values(self) -> Floats | None:
+        """What each case gives, if the estimate is a plain mean of that; NaN for no value."""
+        if isinstance(self.pair, Panel) or isnan(self.estimate):
+            return None
+        own = estimator(self.metric, self.sample.answers(self.pair, self.diagnosis))
+        # McNemar's test serves the rates whose cases no source chooses.
+        if isinstance(own, Mean) or (isinstance(own, Rate) and "mcnemar" in self.metric.methods):
+            return own.values
+        return None
+
+    @cached_property
+    def cases(self) -> frozenset[int]:
+        """Those that the estimate rests on."""
+        keys, values = self.sample.keys, self.case_values
+        return frozenset((keys if values is None else keys[~np.isnan(values)]).tolist())
+
+    def row(self, question: Question) -> dict[str, object]:
+        (low, high), notes = NO_INTERVAL, [self.sample.note]
+        if isnan(self.estimate):
+            notes.insert(0, f"not ranked: it {self._lack or f'has no value of {self.metric.name}'}")
+        else:
+            method = question.method if question.method in panels.methods_of(self.metric) else None
+            low, high = self.sample.interval(
+                self.metric, self.diagnosis, method, question.inference
+            )
+            notes.append("too few cases, readers or runs for an interval" if isnan(low) else "")
+        row: dict[str, object] = {"estimate": self.estimate, "ci_low": low, "ci_high": high}
+        row["n_cases"] = len(self.cases)
+        if isinstance(self.pair, Panel):
+            row["n_members"] = len(self.pair.members)
+        if isinstance(self.sample, AuditedSample) and self.case_values is not None:
+            row["estimate" + UNAUDITED] = float(mean_of_defined(self.case_values))
+            row["n_audited"] = self.sample.n_audited
+        return {"source": self.pair.source, **row, "note": "; ".join(filter(None, notes))}
+
+    @property
+    def _lack(self) -> str | None:
+        if not self.sample.n_cases:
+            return "has no scored case"
+        if lack := self.metric.lack(self.pair):
+            return lack
+        if self.diagnosis is not None and self.diagnosis not in self.sample.diagnoses:
+            return "is not scored on this diagnosis"
+        return None
+
+
+def leaderboard(engine: Engine, pairs: Sequence[Pair], question: Question) -> Leaderboard:
+    """The question holds at most one metric and one diagnosis."""
+    remembering = Remembering(engine)
+    samples = [compare.sample_for(remembering, [pair], question) for pair in pairs]
+    known = {key: name for sample in samples for key, name in sample.diagnoses.items()}
+    metric, diagnosis = _measure(engine, pairs, known, question)
+    everyone = [_Entrant(sample, metric, diagnosis) for sample in samples]
+    entrants = [each for each in everyone if not isnan(each.estimate)]
+    entrants.sort(key=lambda each: -round(each.merit, 12))
+    unranked = [each for each in everyone if isnan(each.estimate)]
+    rows = pd.DataFrame(each.row(question) for each in [*entrants, *unranked])
+    if len(entrants) < 2:
+        reasons = [f"{quoted(r.source)} is {r.note}." for r in rows[len(entrants) :].itertuples()]
+        need = f"A leaderboard needs two test sources with {metric.name}."
+        raise NotComparableError(" ".join([need, *reasons[:1]]))
+    if diagnosis is None:
+        compare.require_one_scope(remembering, [each.pair for each in entrants])
+
+    differences = _differences(remembering, entrants, question)
+    labels = {"reference": pairs[0].reference, "metric": metric.name}
+    about = {**labels, "diagnosis": None if diagnosis is None else known[diagnosis]}
+    omnibus = asdict(_omnibus(entrants, differences, question))
+    ranks = _with_ranks(rows, entrants, differences).assign(**about)
+    first = ["source", *about, "estimate", "ci_low", "ci_high", "rank", "rank_low", "rank_high"]
+    return Leaderboard(
+        metric,
+        question.inference.level,
+        ranks[[*first, *rows.columns.drop([*first, "note"], errors="ignore"), "note"]],
+        pd.DataFrame([about | {"n_sources": len(entrants)} | omnibus]).astype({"n_cases": "Int64"}),
+        differences,
+        _cautions(entrants, unranked, differences),
+    )
+
+
+def _measure(
+    engine: Engine, pairs: Sequence[Pair], known: dict[int, str], question: Question
+) -> tuple[Metric, int | None]:
+    """Return the metric, and its diagnosis. In a study of one diagnosis, that one is implied."""
+    named = [find_diagnosis(engine, name, known) for name in question.diagnoses]
+    is_single = len(known) == 1 and not question.audit
+    diagnosis = next(iter(known if is_single else named), None)
+    name = next(iter(question.metrics), None)
+    if name is None:
+        selection = select(engine, [pair.source for pair in pairs], pairs[0].reference)
+        if diagnosis is None:
+            estimates = tables.summary(selection, None, has_areas=False)
+        else:
+            estimates = tables.diagnoses(selection, None, [known[diagnosis]])
+        name = headline(estimates, diagnosis is not None, question.audit is not None)
+    if question.audit:
+        return auditable([name])[0], None
+    if is_single and (metric := registry.find(name, Level.DIAGNOSIS)):
+        return metric, diagnosis
+    metric = registry.require(name, Level.DIAGNOSIS if named else Level.SOURCE)
+    return metric, diagnosis if named else None
+
+
+def _differences(engine: Engine, entrants: Sequence[_Entrant], question: Question) -> pd.DataFrame:
+    """Test every two, and name the `better` where Holm's correction leaves the difference clear."""
+    metric, diagnosis = entrants[0].metric, entrants[0].diagnosis
+    n_plain = sum(not isinstance(each.pair, Panel) for each in entrants)
+    # Of a mixed field, --method serves the pairs that have it: with members, or without.
+    served = (*metric.methods, *panels.methods_of(metric)) if 2 <= n_plain < len(entrants) else ()
+    rows, leaders = [], []
+    for a, b in tracked(list(combinations(entrants, 2)), "Comparing"):
+        sample = compare.sample_for(engine, [a.pair, b.pair], question)
+        is_others = question.method in served and question.method not in sample.methods(metric)
+        method = sample.method(metric, None if is_others else question.method)
+        result = Result(method, nan, nan, 0, note="no shared case")
+        if sample.n_cases:
+            result = sample.test(metric, diagnosis, method, question.inference)
+        # A test that corrects a bias, or one of ranks, may point against the plain difference.
+        is_above = (result.spread.centre if result.spread else result.difference) > 0
+        if result.method == "wilcoxon":
+            one_sided = replace(question.inference, alternative="greater")
+            is_above = sample.test(metric, diagnosis, method, one_sided).p_value < 0.5
+        leaders.append((a if is_above != metric.is_lower_better else b).pair.source)
+        rows.append(compare.row_of(sample, metric, diagnosis, result))
+    frame = compare.as_frame(rows)
+    is_clear = frame["p_adjusted"] < 1 - question.inference.level
+    return frame.assign(better=pd.Series(leaders).where(is_clear))
+
+
+def _with_ranks(
+    rows: pd.DataFrame, entrants: Sequence[_Entrant], differences: pd.DataFrame
+) -> pd.DataFrame:
+    beats = np.zeros((len(entrants), len(entrants)), bool)
+    a, b = np.triu_indices(len(entrants), 1)
+    beats[a, b] = differences["better"] == differences["source_a"]
+    beats[b, a] = differences["better"] == differences["source_b"]
+    low, high = ranking.rank_bounds(beats)
+    rank = ranking.ranks(np.array([each.merit for each in entrants]))
+    places = pd.DataFrame({"rank": rank, "rank_low": low, "rank_high": high}, dtype="Int64")
+    counts = rows.columns.intersection(["n_members", "n_audited"])
+    return rows.astype(dict.fromkeys(counts, "Int64")).join(places)
+
+
+def _omnibus(
+    entrants: Sequence[_Entrant], differences: pd.DataFrame, question: Question
+) -> Omnibus:
+    values = [each.case_values for each in entrants if each.case_values is not None]
+    obstacles = {
+        "the values are corrected by an audit": question.audit is not None,
+        "the cases are clustered": question.cluster is not None,
+        "readers or runs vary too": any(isinstance(each.pair, Panel) for each in entrants),
+        f"{entrants[0].metric.name} is not a mean over cases": len(values) < len(entrants),
+        "the sources have values on different cases": _cases_differ(entrants),
+    }
+    if reason := next((reason for reason, holds in obstacles.items() if holds), None):
+        least = differences["p_adjusted"].min()
+        return Omnibus(ranking.HOLM, p_value=least, p_adjusted=least, note=reason)
+    return ranking.within_cases(np.transpose([each[~np.isnan(each)] for each in values]))
+
+
+def _cases_differ(entrants: Sequence[_Entrant]) -> bool:
+    return len({each.cases for each in entrants}) > 1
+
+
+def _cautions(
+    entrants: Sequence[_Entrant], unranked: Sequence[_Entrant], differences: pd.DataFrame
+) -> list[str]:
+    metric, cautions = entrants[0].metric, []
+    if unranked:
+        names = listed((each.pair.source for each in unranked), len(unranked))
+        cautions.append(f"Not ranked, for want of {metric.name}: {names}.")
+    if _cases_differ(entrants):
+        sizes = differences["n_cases"]
+        span = " to ".join(dict.fromkeys(f"{n:,}" for n in (sizes.min(), sizes.max())))
+        cautions.append(
+            "The sources have values on different cases. An estimate and its rank rest on the "
+            f"source's own cases; a difference rests on those that the two share ({span}), and so "
+            "do the ranks' intervals."
+        )
+    if n_untested := int(differences["p_value"].isna().sum()):
+        [reason, *_] = differences.loc[differences["p_value"].isna(), "note"]
+        cautions.append(
+            f"No test for {counted(n_untested, 'pair')} of {len(differences):,}, which leaves the "
+            f"ranks' intervals wide. The first: {reason}."
+        )
+    for row in differences[differences["better"] == differences["source_b"]].itertuples():
+        cautions.append(
+            f"The paired test finds {quoted(row.source_b)} better than {quoted(row.source_a)}, "
+            "against the order of their estimates, so a rank may lie outside its interval."
+        )
+    if (differences["method"] == "wilcoxon").any():
+        cautions.append("Wilcoxon's test is not of means, so nor are these ranks' intervals.")
+    if isinstance(metric.form, forms.WeightedArea):
+        cautions.append(notices.WEIGHTED_AREA_CAUTION)
+    return cautions

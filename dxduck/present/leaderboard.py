@@ -1,0 +1,105 @@
+"""A leaderboard for a person: its table, its omnibus test in words, and its matrix."""
+
+from math import isnan
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from dxduck.common.messages import counted
+from dxduck.metrics.metric import UNAUDITED
+from dxduck.present.cells import UNDEFINED, Block, block, number
+
+if TYPE_CHECKING:  # it imports scipy
+    from dxduck.analysis.leaderboard import Leaderboard
+
+_STATISTICS = {"cochran-q": "Cochran's Q", "friedman": "Friedman's chi-square"}
+
+
+def layout(board: "Leaderboard", part: str | None) -> list[Block]:
+    """Show one part or, of none, all three."""
+    if part == "omnibus":
+        columns = ["n_sources", "n_cases", "statistic", "df", "p_value", "epsilon", "p_adjusted"]
+        return [block(board.omnibus, ["method"], columns, note=omnibus_sentence(board))]
+    if part == "differences":
+        columns = ["difference", "method", "p_value", "p_adjusted", "n_cases", "better"]
+        return [block(board.differences, ["source_a", "source_b"], columns, "A less B")]
+    return [ranks(board)] if part else [ranks(board, omnibus_sentence(board)), matrix(board)]
+
+
+def ranks(board: "Leaderboard", closing: str = "") -> Block:
+    metric, first = board.metric, board.ranks.iloc[0]
+    names = {
+        "estimate": "",
+        "ci_low": "_low",
+        "ci_high": "_high",
+        "estimate" + UNAUDITED: UNAUDITED,
+    }
+    rows = board.ranks.rename(columns={old: metric.name + end for old, end in names.items()})
+    columns = [metric.name, metric.name + UNAUDITED, "rank", "n_cases", "n_members", "n_audited"]
+    of = f" for {first['diagnosis']}" if pd.notna(first["diagnosis"]) else ""
+    direction = " (lower is better)" if metric.is_lower_better else ""
+    title = f"Ranked by {metric.label}{of}{direction}, against {first['reference']}"
+    noted = rows[rows["note"] != ""].groupby("note", sort=False)["source"]
+    notes = [
+        f"The ranks' {board.level * 100:g}% intervals hold for all sources at once.",
+        *(f"{', '.join(sources)}: {note}." for note, sources in noted),
+        closing,
+    ]
+    return block(rows, ["source"], columns, title, "\n".join(filter(None, notes)))
+
+
+def matrix(board: "Leaderboard") -> Block:
+    sources, metric = list(board.ranked["source"]), board.metric
+    scale, decimals = (100, 1) if metric.is_percent else (1, metric.decimals)
+
+    def cell(difference: float, is_clear: bool, is_contrary: bool) -> str:
+        if isnan(difference):
+            return f"{UNDEFINED} "
+        mark = ("†" if is_contrary else "*") if is_clear else " "
+        return f"{difference * scale:+z.{decimals}f}{mark}"
+
+    cells = {}
+    for row in board.differences.to_dict("records"):
+        a, b, difference = row["source_a"], row["source_b"], row["difference"]
+        is_above = (row["better"] == a) != metric.is_lower_better
+        marks = pd.notna(row["better"]), is_above != (difference > 0)
+        cells[a, b], cells[b, a] = cell(difference, *marks), cell(-difference, *marks)
+    places = [str(place) for place in range(1, len(sources) + 1)]
+    rows = [
+        [place, source, *(cells.get((source, other), "") for other in sources)]
+        for place, source in zip(places, sources, strict=True)
+    ]
+    n_tests = counted(int(board.differences["p_value"].count()), "paired test")
+    note = f"* p < {1 - board.level:.3g} after Holm's correction over {n_tests}."
+    if any(text.endswith("†") for text in cells.values()):
+        note += " † The same, but the test points the other way than this plain difference."
+    title = "Row less column" + (", in percentage points" if metric.is_percent else "")
+    is_number = [True, False, *(True for _ in places)]
+    return Block(["#", "source", *places], rows, is_number, title, 2, note)
+
+
+def omnibus_sentence(board: "Leaderboard") -> str:
+    [test] = board.omnibus.to_dict("records")
+    sources, label = f"{test['n_sources']} sources", board.metric.label
+    if isnan(test["p_adjusted"]):
+        return f"No test can tell whether the {sources} differ in {label}."
+    p_value = number("p_adjusted", test["p_adjusted"])
+    p_value = f"p {p_value.replace('<', '< ') if '<' in p_value else f'= {p_value}'}"
+    if name := _STATISTICS.get(test["method"]):
+        how = (
+            f"{name} {test['statistic']:.1f} on {test['df']} df and "
+            f"{counted(test['n_cases'], 'case')}, {p_value} with Huynh and Feldt's correction"
+        )
+    else:
+        how = f"the least Holm-adjusted {p_value}, which is the test since {test['note']}"
+    is_of_ranks = test["method"] == "friedman"
+    if is_of_ranks:
+        how += "; it tests the sources' ranks within each case, not their means"
+    n_clear = board.differences["better"].count()
+    if test["p_adjusted"] < 1 - board.level:
+        rest = "" if n_clear else ", though no single pair does after Holm's correction"
+        return f"The {sources} differ in {label} ({how}){rest}."
+    rest = "which does not show that they are equal"
+    if n_clear:
+        rest = f"though the paired tests find one in {counted(n_clear, 'pair')}"
+    return f"The test of all {sources} finds no difference in {label} ({how}), {rest}."
