@@ -232,3 +232,14 @@ def test_a_reviewed_file_is_the_sample(changeable, tmp_path):
     assert rows["case_id"].nunique() < len(drawn) == 25  # some have only empty lists
     [row] = records(changeable.summary(audit="bob", source="a"))
     assert_top1(row, expected("a", audited=np.isin(CASES, drawn)))
+
+
+def test_a_leaderboard_is_corrected(audited):
+    rows = audited.leaderboard(audit="ann").set_index("source")
+    for source in KINDS:
+        values = expected(source)
+        has(rows.loc[source], estimate=audit.mean(values), estimate_unaudited=values.judged.mean())
+        has(rows.loc[source], ci_low=audit.interval(values, DEFAULT)[0], n_audited=20)
+    [test] = records(audited.compare("a", "b", metric="top1", audit="ann"))
+    [omnibus] = records(audited.leaderboard(audit="ann", show="omnibus"))
+    has(omnibus, method="holm", p_adjusted=test["p_value"])

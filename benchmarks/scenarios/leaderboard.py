@@ -67,7 +67,7 @@ def draw(
 def p_values(values: Floats, metric: str) -> Floats:
     """McNemar's exact test or the t test of every two sources, for all studies at once.
 
-    A test holds these equal to `compare`'s, which widens a few and is never lower.
+    A test holds these equal to the product's, before it widens those of a source with no hit.
     """
     n_cases, (a, b) = values.shape[1], np.triu_indices(values.shape[-1], 1)
     products, sums = values.transpose(0, 2, 1) @ values, values.sum(axis=1)
@@ -75,7 +75,8 @@ def p_values(values: Floats, metric: str) -> Floats:
     squares = products[:, a, a] + products[:, b, b] - 2 * products[:, a, b]
     if metric == "top1":
         fewer = (squares - np.abs(lead)) / 2
-        return np.minimum(2 * special.bdtr(fewer, squares.astype(int), 0.5), 1)
+        exact: Floats = np.minimum(2 * special.bdtr(fewer, squares.astype(int), 0.5), 1)
+        return exact
     variance = np.maximum(squares - lead**2 / n_cases, 0) * n_cases / (n_cases - 1)
     t = np.nan_to_num(ratio(np.abs(lead), np.sqrt(variance)))
     found: Floats = 2 * special.stdtr(n_cases - 1, -t)
@@ -96,7 +97,7 @@ def simulate(
         test = ranking.Omnibus(ranking.HOLM) if FIELDS[field].reach else ranking.within_cases(study)
         is_covered = np.all((low <= best) & (worst <= high))
         outcomes.append((test.p_adjusted < ALPHA, test.p_value < ALPHA, is_clear.any(), is_covered))
-    return Outcome(*100 * np.mean(outcomes, axis=0))
+    return Outcome(*100 * np.array(outcomes).mean(axis=0))
 
 
 def table(n_studies: int) -> Block:

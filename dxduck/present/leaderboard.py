@@ -92,12 +92,12 @@ def omnibus_sentence(board: "Leaderboard") -> str:
         )
     else:
         how = f"the least Holm-adjusted {p_value}, which is the test since {test['note']}"
-    is_of_ranks = test["method"] == "friedman"
-    if is_of_ranks:
-        how += "; it tests the sources' ranks within each case, not their means"
+    if test["method"] == "friedman":
+        label = f"how they place within cases by {label}"
+        how += "; it tests their ranks, not their means"
     n_clear = board.differences["better"].count()
     if test["p_adjusted"] < 1 - board.level:
-        rest = "" if n_clear else ", though no single pair does after Holm's correction"
+        rest = "" if n_clear else ", though no single pair differs after Holm's correction"
         return f"The {sources} differ in {label} ({how}){rest}."
     rest = "which does not show that they are equal"
     if n_clear:
