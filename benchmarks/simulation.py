@@ -11,7 +11,7 @@ from functools import partial
 from math import isnan
 
 import typer
-from scenarios import FAMILIES, audit, leaderboard, panels, wilcoxon
+from scenarios import FAMILIES, audit, causes, leaderboard, panels, wilcoxon
 from scenarios.scenario import Rates, run
 
 from dxduck.present.cells import Block
@@ -74,6 +74,8 @@ def main(studies: int = 400, resamples: int = 100, only: list[str] | None = None
         typer.echo(to_markdown(audit.table(AUDITS_PER_STUDY * studies)) + "\n")
     if not only or "leaderboards" in only:
         typer.echo(to_markdown(leaderboard.table(LEADERBOARDS_PER_STUDY * studies)) + "\n")
+    if not only or "causes" in only:
+        typer.echo(to_markdown(causes.table(studies)) + "\n")
     if not only:
         by_t, by_wilcoxon = wilcoxon.rejections(111, studies)
         typer.echo(

@@ -35,7 +35,7 @@ def versions(demo, tmp_path_factory):
 
 @pytest.mark.parametrize(
     "metric",
-    [*registry.METRICS, registry.top(2), registry.ndcg(2)],
+    [*(m for m in registry.METRICS if m.table != "causes"), registry.top(2), registry.ndcg(2)],
     ids=lambda metric: f"{metric.name} per {metric.level}",
 )
 def test_every_method_estimates_what_the_views_hold(versions, metric):

@@ -138,6 +138,7 @@ def edge_cases(tmp_path_factory):
     )
     study.load(long({"c1": "A;G", "c2": "kin;D", "c3": "B"}), source="one", alternatives=";")
     study.combine("fused", "it's 100%", "other", rule="fusion")
+    study.combine("mean", "it's 100%", "odd", rule="mean")
     study.combine("either", "fused", "odd")
     study.cases(
         pd.DataFrame(

@@ -174,7 +174,9 @@ def test_weights_act_as_repeated_cases(rng):
 
 
 @pytest.mark.parametrize(
-    "metric", [m for m in registry.PER_SOURCE if "jackknife" in m.methods], ids=lambda m: m.name
+    "metric",
+    [m for m in registry.PER_SOURCE if "jackknife" in m.methods and m.table != "causes"],
+    ids=lambda m: m.name,
 )
 @pytest.mark.parametrize("clustered", [False, True])
 @pytest.mark.quick

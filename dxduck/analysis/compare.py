@@ -127,6 +127,8 @@ def _tests(sample: Sample, question: Question) -> list[Row]:
         method = sample.method(metric, question.method)
         for pair in sample.pairs:
             _require(pair, metric)
+        if isinstance(metric.form, forms.OfCauses):
+            _require_causes(sample, metric)
         for diagnosis in [None] if metric.level is Level.SOURCE else chosen or sample.diagnoses:
             if diagnosis is None:
                 check_scope()
@@ -150,9 +152,8 @@ def _metrics(sample: Sample, question: Question, is_chosen: bool, is_single: boo
         return metrics if question.metrics else _possible(sample, metrics)
     level = Level.DIAGNOSIS if is_chosen else Level.SOURCE
     if question.metrics:
-        implied = Level.DIAGNOSIS if is_single else level
         return [
-            registry.find(name, implied) or registry.require(name, level)
+            registry.require_of_classifier(name) if is_single else registry.require(name, level)
             for name in question.metrics
         ]
     known = registry.at(Level.DIAGNOSIS if is_single else level)
@@ -173,6 +174,12 @@ def _possible(sample: Sample, wanted: list[Metric]) -> list[Metric]:
 def _require(pair: Pair, metric: Metric) -> None:
     if lack := metric.lack(pair):
         raise NotComparableError(f"{quoted(pair.source)} {lack}, so it has no {metric.name}.")
+
+
+def _require_causes(sample: Sample, metric: Metric) -> None:
+    if lack := sample.lack_of_causes:
+        reference = quoted(sample.pairs[0].reference)
+        raise NotComparableError(f"{reference} {lack}, so there is no {metric.name}.")
 
 
 def require_one_scope(engine: Engine, pairs: Sequence[Pair]) -> None:

@@ -113,6 +113,8 @@ class _Entrant:
             return "has no scored case"
         if lack := self.metric.lack(self.pair):
             return lack
+        if isinstance(self.metric.form, forms.OfCauses) and (lack := self.sample.lack_of_causes):
+            return f"has a reference that {lack}"
         if self.diagnosis is not None and self.diagnosis not in self.sample.diagnoses:
             return "is not scored on this diagnosis"
         return None
@@ -169,8 +171,9 @@ def _measure(
         name = headline(estimates, diagnosis is not None, question.audit is not None)
     if question.audit:
         return auditable([name])[0], None
-    if is_single and (metric := registry.find(name, Level.DIAGNOSIS)):
-        return metric, diagnosis
+    if is_single:
+        metric = registry.require_of_classifier(name)
+        return metric, diagnosis if metric.level is Level.DIAGNOSIS else None
     metric = registry.require(name, Level.DIAGNOSIS if named else Level.SOURCE)
     return metric, diagnosis if named else None
 

@@ -6,7 +6,7 @@ from functools import cached_property, partial, reduce
 import numpy as np
 import pandas as pd
 
-from dxduck.analysis.selection import Pair, pair_diagnoses
+from dxduck.analysis.selection import Pair, members_of, pair_diagnoses
 from dxduck.common.messages import DxduckError, counted, quoted
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
@@ -55,6 +55,11 @@ class Sample:
     @cached_property
     def diagnoses(self) -> dict[int, str]:
         return pair_diagnoses(self.engine, self.pairs)
+
+    @property
+    def lack_of_causes(self) -> str | None:
+        """Say why the reference allows no measure of causes on these cases, if it allows none."""
+        return self.answers(members_of(self.pairs[0])[0]).causes.lack
 
     def places(self, keys: Ints) -> Ints:
         """Return where these cases stand in the sample."""
@@ -111,7 +116,10 @@ class Sample:
             return Answers.of_fetched(partial(self.of_diagnosis, pair, diagnosis_id), self.units)
         if pair not in self._answers:
             entries, values = partial(self.entries, pair), partial(self._case_values, pair)
-            self._answers[pair] = Answers(self.units, entries, values, self._cannot_miss)
+            ranked = partial(entries, by_rank=True)
+            self._answers[pair] = Answers(
+                self.units, entries, values, self._cannot_miss, fetch_ranked=ranked
+            )
         return self._answers[pair]
 
     def _case_values(self, pair: Pair, form: forms.PerCase) -> Floats:

@@ -29,6 +29,7 @@ class Pair:
     has_usual: bool
     has_ranks: bool
     has_positions: bool  # ranks, or one diagnosis per case
+    has_choice: bool  # false for a classifier, which has one diagnosis to offer
     has_scores: bool
     has_probabilities: bool
     has_grades: bool

@@ -123,7 +123,11 @@ def curve_basis(selection: Selection, basis: str | None, has_diagnosis: bool) ->
     basis = basis or ("score" if has_scores or has_diagnosis else "rank")
     if has_diagnosis and basis == "rank":
         raise DxduckError("A diagnosis's curve walks down its scores; drop --basis rank.")
-    lacking = [p.source for p in selection.pairs if not getattr(p, f"has_{basis}s")]
+    lacking = [
+        pair.source
+        for pair in selection.pairs
+        if not (pair.has_scores if basis == "score" else pair.has_ranks and pair.has_choice)
+    ]
     if len(lacking) == len(selection.pairs):
         raise DxduckError(f"No {basis}s in {listed(dict.fromkeys(lacking))}, so there is no curve.")
     if lacking:

@@ -68,6 +68,20 @@ class PooledPrecision:
 
 
 @dataclass(frozen=True)
+class ChanceCorrected:
+    """Top-1 accuracy, rescaled so that a guess among the reference's diagnoses scores 0."""
+
+    methods = HitWithin.methods
+
+
+@dataclass(frozen=True)
+class FractionAccuracy:
+    """How near each diagnosis's share of the first places is to its share of the reference."""
+
+    methods = ("jackknife",)
+
+
+@dataclass(frozen=True)
 class Rate:
     """The `right` cells of a two-by-two table, as a share of those and the `wrong` ones.
 
@@ -136,5 +150,6 @@ class MacroMean:
 
 PerCase = CaseMean | HitWithin | GainWithin
 Pooled = PooledRate | WeightedSpecificity | WeightedArea | PooledPrecision | MacroMean
+OfCauses = ChanceCorrected | FractionAccuracy
 PerDiagnosis = Rate | OfTable | RocArea | AveragePrecision | SquaredError
-Form = PerCase | Pooled | PerDiagnosis
+Form = PerCase | Pooled | OfCauses | PerDiagnosis

@@ -20,6 +20,7 @@ class Need(Enum):
     USUAL = "has_usual", "has no cut-off yet (`dxduck cutoff` sets one)"
     RANKS = "has_ranks", "has no ranks or scores"
     POSITIONS = "has_positions", "has no ranks or scores"
+    CHOICE = "has_choice", "is a classifier of one diagnosis"
     PROBABILITIES = "has_probabilities", "has no scores from 0 to 1"
     GRADES = "has_grades", "has no grades (a judge's file of verdicts can give them)"
 
@@ -33,6 +34,7 @@ class Table(StrEnum):
     USUAL = "usual"  # Fraser's Figure 4
     LISTS = "lists"
     RANKS = "ranks"
+    CAUSES = "causes"  # verbal autopsy's
     AREAS = "areas"
     DIAGNOSES = "diagnoses"  # beside each diagnosis's counts
     FURTHER = "further"  # a diagnosis's other measures

@@ -14,7 +14,14 @@ _USUAL, _RANKED_LISTS = (Need.LISTS, Need.USUAL), (Need.LISTS, Need.RANKS)
 _of_table = partial(Metric, view="diagnosis_metrics", needs=_USUAL, table=Table.FURTHER)
 _of_scores = partial(Metric, view="diagnosis_auc", needs=_RANKED_LISTS)
 _of_usual = partial(Metric, view="summary", needs=_USUAL, is_percent=True)
-_of_ranks = partial(Metric, view="summary", needs=(Need.POSITIONS,), table=Table.RANKS)
+_of_ranks = partial(Metric, view="summary", needs=(Need.CHOICE, Need.POSITIONS), table=Table.RANKS)
+_of_causes = partial(
+    Metric,
+    view="summary",
+    needs=(Need.CHOICE, Need.LISTS, Need.POSITIONS),
+    table=Table.CAUSES,
+    range=(-1, 1),
+)
 _of_curve = partial(Metric, view="auc", needs=_RANKED_LISTS, table=Table.AREAS)
 
 PER_DIAGNOSIS = (
@@ -154,7 +161,7 @@ def top(k: int) -> Metric:
         f"The share of cases with a reference diagnosis at rank {k} or better.",
         forms.HitWithin(k),
         view="summary" if is_summarised else "rank_sweep",
-        needs=(Need.POSITIONS if is_summarised else Need.RANKS,),
+        needs=(Need.CHOICE, Need.POSITIONS if is_summarised else Need.RANKS),
         table=Table.RANKS if is_summarised else None,
         is_percent=True,
         is_default=k == 1,
@@ -169,7 +176,7 @@ def primary_top(k: int) -> Metric:
         f"The share of cases with the primary diagnosis at rank {k} or better.",
         forms.HitWithin(k, is_primary=True),
         view="rank_sweep",
-        needs=(Need.RANKS,),
+        needs=(Need.CHOICE, Need.RANKS),
         table=None,
         is_percent=True,
         swept_as="primary_hit_rate",
@@ -183,7 +190,7 @@ def ndcg(k: int) -> Metric:
         f"The NDCG of the lists cut at rank {k}.",
         forms.GainWithin(k),
         view="rank_sweep",
-        needs=(Need.RANKS,),
+        needs=(Need.CHOICE, Need.RANKS),
         table=None,
         swept_as="ndcg",
     )
@@ -290,6 +297,18 @@ PER_SOURCE = (
         "The mean gain of the right diagnoses, discounted by rank, over the best possible.",
         forms.GainWithin(),
     ),
+    _of_causes(
+        "pccc",
+        "PCCC",
+        "Top-1 accuracy, corrected for a guess among the reference's diagnoses.",
+        forms.ChanceCorrected(),
+    ),
+    _of_causes(
+        "csmf_accuracy",
+        "CSMF accuracy",
+        "How near the first diagnoses' shares of the cases are to the reference's.",
+        forms.FractionAccuracy(),
+    ),
     _of_curve(
         "auc",
         "AUC",
@@ -332,6 +351,14 @@ def find(name: str, level: Level | None = None) -> Metric | None:
 def among(columns: Iterable[str]) -> list[Metric]:
     """Return the metrics that these columns are named for."""
     return list(filter(None, map(find, columns)))
+
+
+def require_of_classifier(name: str) -> Metric:
+    """In a study of one diagnosis that diagnosis is implied, and only its metrics are offered."""
+    if metric := find(name, Level.DIAGNOSIS) or find(name, Level.SOURCE):
+        return metric
+    names = ", ".join(metric.name for metric in PER_DIAGNOSIS)
+    raise DxduckError(f"There is no metric {quoted(name)}. Choose from {names}.")
 
 
 def require(name: str, level: Level) -> Metric:

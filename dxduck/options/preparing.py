@@ -126,8 +126,8 @@ class CutoffOptions(Cut, total=False):
 
 class CombineOptions(TypedDict, total=False):
     rule: Annotated[
-        Literal["union", "intersection", "vote", "fusion"],
-        Option("fusion ranks the whole lists; the others combine the usual outputs.", "union"),
+        Literal["union", "intersection", "vote", "fusion", "mean"],
+        Option("mean averages scores and fusion ranks; the others take usual outputs.", "union"),
     ]
     at_least: Annotated[int | None, Option("Votes needed; by default a majority.")]
     role: Annotated[Role, Option("As a reference, it is a consensus.", "test")]

@@ -7,20 +7,46 @@ import numpy as np
 import pandas as pd
 
 from dxduck.analysis.notices import WEIGHTED_AREA_CAUTION
-from dxduck.metrics import registry
+from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import UNAUDITED, Table
 from dxduck.present.cells import SYNONYMS, Block, block, number, plain
 
 Layout = Callable[[pd.DataFrame], list[Block]]
 FIGURE_4 = ["sensitivity", "comprehensiveness", "specificity", "ppv", "relevance"]
 AUDITED = ["comprehensiveness", "relevance", "top1"]  # what stands for an audit where few fit
+CAUSES = ["top1", "pccc", "csmf_accuracy"]
 _CELLS = ["tp", "fp", "fn", "tn"]
 _TEST = ["statistic", "p_value", "p_adjusted"]
+_CASES_PER_CAUSE = 5  # from this many on average, the diagnoses are taken for a list of causes
+_NEEDS_OF_CAUSES = (
+    "pccc and csmf_accuracy need a reference with one diagnosis per case, and two or more in all."
+)
 
 
 def metrics_in(table: Table, first: Sequence[str] = ()) -> list[str]:
     """Return the metrics that the registry puts in a table, after those named to come first."""
     return list(dict.fromkeys([*first, *(metric.name for metric in registry.shown_in(table))]))
+
+
+def rank_metrics(rows: pd.DataFrame) -> list[str]:
+    """Return those that say something new of a summary's lists: no top-k past the longest."""
+    longest = _longest(rows)
+    if longest == 1:
+        return ["top1"]
+    metrics = registry.shown_in(Table.RANKS)
+    tops = {each.name: each.form.k for each in metrics if isinstance(each.form, forms.HitWithin)}
+    return [name for name in metrics_in(Table.RANKS, list(tops)) if tops.get(name, 1) <= longest]
+
+
+def has_causes(rows: pd.DataFrame) -> bool:
+    """Whether a summary is like verbal autopsy's: single answers, or causes that recur."""
+    own = rows[rows["pccc"].notna()]
+    recur = own["n_with_reference"].sum() >= _CASES_PER_CAUSE * own["n_causes"].sum()
+    return len(own) > 0 and (_longest(rows) == 1 or bool(recur))
+
+
+def _longest(rows: pd.DataFrame) -> int:
+    return int(max(rows["greatest_rank"].dropna(), default=1))
 
 
 def query(rows: pd.DataFrame) -> list[Block]:
@@ -32,6 +58,8 @@ def summary(rows: pd.DataFrame) -> list[Block]:
     for reference, part in rows.groupby("reference", sort=False):
         layout = _classifier if part["n_diagnoses"].max() == 1 else _lists
         metrics = ["sensitivity", "specificity", "ppv", "top1" if layout is _lists else "auc"]
+        if has_causes(part):
+            metrics = CAUSES
         if "n_audited" in part:
             layout, metrics = _audited, AUDITED
         blocks += layout(_marked(part), f"against {reference}")
@@ -65,14 +93,18 @@ def _lists(rows: pd.DataFrame, against: str) -> list[Block]:
     if np.allclose(rows["relevance"], rows["relevance_with_empty"], 0, 1e-12, equal_nan=True):
         figure_4.remove("relevance_with_empty")
     lists = metrics_in(Table.LISTS, ["mean_list_length", "n_empty", "n_unscored"])
-    ranks = metrics_in(Table.RANKS, ["n_with_reference", "top1", "top3", "top5", "top10"])
+    causes = ["n_causes", *metrics_in(Table.CAUSES)] if has_causes(rows) else []
+    ranks = ["n_with_reference", *rank_metrics(rows), *causes]
+    lacks_causes = causes and rows.loc[rows["mrr"].notna(), "pccc"].isna().any()
     areas = metrics_in(Table.AREAS, ["auc", "observed_share"])
     parts = [
         ("mean_list_length", figure_4, f"Usual output {against}", ""),
         ("mean_list_length", lists, "Lists", ""),
-        ("mrr", ranks, f"Ranks {against}", ""),
+        ("mrr", ranks, f"Ranks {against}", _NEEDS_OF_CAUSES if lacks_causes else ""),
         ("auc", areas, "Weighted ROC", WEIGHTED_AREA_CAUTION),
     ]
+    if causes and _longest(rows) == 1:  # these are the results of such a study, so they lead
+        parts.insert(0, parts.pop([needed for needed, *_ in parts].index("mrr")))
     return [
         block(rows[rows[needed].notna()], keys, columns, title, note)
         for needed, columns, title, note in parts
@@ -83,7 +115,7 @@ def _lists(rows: pd.DataFrame, against: str) -> list[Block]:
 def _audited(rows: pd.DataFrame, against: str) -> list[Block]:
     """The corrected values over the unaudited ones, then the metrics that stay unaudited."""
     keys = ["source", "group", "value"]
-    ranks = metrics_in(Table.RANKS, ["top1", "top3", "top5", "top10"])
+    ranks = rank_metrics(rows)
     usual = [*metrics_in(Table.USUAL, FIGURE_4), *metrics_in(Table.LISTS)]
     names = [*ranks, *usual, *metrics_in(Table.AREAS)]
     if rows["relevance" + UNAUDITED].equals(rows["relevance_with_empty" + UNAUDITED]):
@@ -166,6 +198,8 @@ def diagnoses(rows: pd.DataFrame) -> list[Block]:
 
 def curve(rows: pd.DataFrame) -> list[Block]:
     rates = ["sensitivity", "specificity", "ppv", *_CELLS, "mean_list_length"]
+    if "greatest_rank" in rows:
+        rows = rows[rows["k"] <= _longest(rows)]
     blocks = _per_pair(_marked(rows), ["group", "threshold", "k"], ["hit_rate", "ndcg", *rates])
     return blocks or [plain(rows)]
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from dxduck.analysis.selection import members_of
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
-from dxduck.present.blocks import AUDITED
+from dxduck.present.blocks import AUDITED, CAUSES, has_causes
 from dxduck.report import canvas
 from dxduck.report.canvas import Legend
 from dxduck.report.evidence import ENOUGH_CASES, MOST_PANELS, Evidence, NotApplicableError
@@ -131,6 +131,8 @@ def top_k(evidence: Evidence) -> Figure:
     rows = evidence.top_k.dropna(subset="hit_rate")
     if rows.empty:
         raise NotApplicableError("No source has ranks or scores, so there is no top-k curve.")
+    if rows["k"].max() == 1:
+        raise NotApplicableError("No list is longer than one, so there is no top-k curve.")
     figure, [axes] = canvas.panels(1, 1, (5.4, 3.3))
     growing = rows[rows.groupby("source")["hit_rate"].diff() > 0]
     rows = rows[rows["k"] <= max(5, growing["k"].max() if len(growing) else 0)]
@@ -177,6 +179,8 @@ def subgroups(evidence: Evidence) -> Figure:
         if evidence.diagnosis
         else ["sensitivity", "ppv", "top1"]
     )
+    if len(rows) and has_causes(rows):
+        choices = CAUSES
     choices = AUDITED if evidence.audit else choices
     metrics = [metric for metric in choices if metric in rows and rows[metric].notna().any()]
     if not metrics:

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from dxduck.common.messages import counted
+from dxduck.present.blocks import has_causes
 from dxduck.report import judging, leaderboard, readers
 from dxduck.report.evidence import Evidence
 from dxduck.report.words import and_list, metric_name
@@ -19,6 +20,11 @@ _METHODS = {
     "ppi": "a t test of the prediction-powered difference",
     "mover": "the method of variance estimates recovery",
 }
+_CAUSES = (
+    "Partial chance-corrected concordance (PCCC) and cause-specific mortality fraction (CSMF) "
+    "accuracy follow Murray et al. (2011), over the causes in the reference, with no answer "
+    "counted as a wrong cause. The jackknife interval of CSMF accuracy is widened for its bias."
+)
 
 
 def paragraph(evidence: Evidence) -> str:
@@ -59,6 +65,8 @@ def paragraph(evidence: Evidence) -> str:
             "rank. Intervals are Wilson's, at the effective sample size that a jackknife or, for "
             "areas, resampling gives, with weighted specificity and area corrected for bias."
         )
+        if has_causes(evidence.estimates) and not evidence.audit:
+            sentences.append(_CAUSES)
     sentences += readers.sentences(evidence)
     sentences.append(f"The confidence level is {options['level'] * 100:g}%.")
     if board := evidence.leaderboard:

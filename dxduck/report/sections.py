@@ -254,6 +254,8 @@ def _subgroups(evidence: Evidence) -> Section:
         return Section("Subgroups", [])
     last = ["specificity", "auc"] if evidence.diagnosis else ["top1"]
     columns = ["n_cases", "is_small", "sensitivity", "ppv", *last, "sensitivity_gap"]
+    if blocks.has_causes(rows):
+        columns = ["n_cases", "is_small", "n_causes", *blocks.CAUSES, "top1_gap"]
     if evidence.audit:
         columns = ["n_cases", "n_audited", "is_small", *blocks.AUDITED, f"{evidence.headline}_gap"]
     note = "A gap is the difference from the attribute's largest group. Small: under 30 cases."

@@ -7,6 +7,7 @@ import pandas as pd
 from dxduck.common.messages import counted
 from dxduck.metrics import registry
 from dxduck.metrics.metric import UNAUDITED
+from dxduck.present import blocks
 from dxduck.present.cells import number, with_interval
 from dxduck.present.leaderboard import omnibus_sentence
 from dxduck.report.evidence import Evidence
@@ -109,10 +110,12 @@ def _performance(evidence: Evidence, row: "pd.Series[Any]") -> str:
         cases = "cases"
         if row["n_with_reference"] < row["n_cases"]:
             cases = f"the {counted(row['n_with_reference'], 'case')} with a reference diagnosis"
-        return (
-            f"{source} ranks a right diagnosis first in {value('top1')} of {cases}, and within the "
-            f"first three in {value('top3')}."
-        )
+        first = f"{source} ranks a right diagnosis first in {value('top1')} of {cases}"
+        if blocks.has_causes(evidence.estimates) and pd.notna(row["pccc"]):
+            return f"{first}, with PCCC {value('pccc')} and CSMF accuracy {value('csmf_accuracy')}."
+        if "top3" in blocks.rank_metrics(evidence.estimates):
+            return f"{first}, and within the first three in {value('top3')}."
+        return f"{first}."
     if evidence.audit:
         return f"{source} finds on average {value('comprehensiveness')} of a case's diagnoses."
     right = f"; {value('ppv')} of what it lists is right" if pd.notna(row["ppv"]) else ""

@@ -9,6 +9,7 @@ import numpy as np
 
 from dxduck.metrics import forms
 from dxduck.stats.arrays import Flags, Floats, Ints, ratio
+from dxduck.stats.causes import Causes
 from dxduck.stats.curves import Areas, Curve, UsualOutput
 from dxduck.stats.entries import Entries
 from dxduck.stats.jackknife import LeaveOut
@@ -26,6 +27,7 @@ class Answers:
     case_values: Callable[[forms.PerCase], Floats]  # NaN where a case has none
     cannot_miss: Callable[[], Flags]  # a flag for each diagnosis
     true_values: Callable[[forms.PerCase], Floats] | None = None  # an audit's; NaN outside it
+    fetch_ranked: Callable[[], Entries] | None = None  # if the entries' levels may be scores
     resampled: dict[tuple[object, Inference], list[Resampled]] = field(default_factory=dict)
 
     @classmethod
@@ -61,6 +63,10 @@ class Answers:
     @cached_property
     def leave_out(self) -> LeaveOut:
         return LeaveOut(self.entries, self.units)
+
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes.of(self.fetch_ranked() if self.fetch_ranked else self.entries)
 
     @cached_property
     def calls(self) -> Calls:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf, nan, sqrt
+from math import hypot, inf, nan, sqrt
 
 import numpy as np
 
@@ -60,6 +60,7 @@ class PanelEstimator:
         if self.is_of_runs:  # runs that happen to agree do not make the cases any more
             narrowest = readers.interval(mean, cases_alone, inference)
             low, high = min(low, narrowest[0]), max(high, narrowest[1])
+        high += self._most_understated
         cases_off = support.n_trials * min(abs(mean.estimate - end) for end in limits)
         if support.is_thin or cases_off < 1:
             low, high = with_unseen((low, high), mean.estimate, support.n_trials, inference, limits)
@@ -77,13 +78,19 @@ class PanelEstimator:
         a, b = self._mean(method), other._mean(method)
         design = readers.crossed if is_crossed else readers.nested
         variance = design(a, b, inference.fixed_readers)
-        result = result.wald(sqrt(variance.value), inference, variance.df, a.bias - b.bias)
+        own, others = self._most_understated / 2, other._most_understated / 2
+        se, bias = hypot(sqrt(variance.value), own + others), a.bias - own - (b.bias - others)
+        result = result.wald(se, inference, variance.df, bias)
         result = guarded(result, self.support, other.support, self.metric.range, inference)
         if np.isnan(result.statistic):
             return result
         # F with 1 and df degrees of freedom is t squared; with infinitely many it is chi-square.
         df = nan if inference.fixed_readers else variance.df
         return replace(result, statistic=result.statistic**2, df=df)
+
+    @property
+    def _most_understated(self) -> float:
+        return float(np.mean([each.estimator.most_understated for each in self.readings]))
 
     def _lacks_members(self, inference: Inference) -> bool:
         return len(self.readings) < 2 and not inference.fixed_readers

@@ -301,8 +301,7 @@ def _set_default_cutoff(
     if options["layout"] not in ("scores", "binary") or not bounds:
         return
     if all(0 <= (-bound if options["lower_is_better"] else bound) <= 1 for bound in bounds):
-        log.warning("%s is cut off at 0.5; `dxduck cutoff` changes that.", quoted(name))
-        sources.set_cutoff(database, name, threshold=0.5, top=None, diagnosis=None)
+        sources.cut_at_even_odds(database, name)
     else:
         log.warning(
             "%s has scores outside 0 to 1, so it has no cut-off. Areas work; sensitivity "

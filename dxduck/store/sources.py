@@ -15,7 +15,7 @@ from dxduck.store.terms import term
 
 ROLES = ("test", "reference")
 ABSENT = ("empty", "skip")
-RULES = ("union", "intersection", "vote", "fusion")
+_EVEN_ODDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _find_all(engine: Engine, name: str) -> list[Source]:
     return bearing(all_sources(engine), name) or [find(engine, name)]
 
 
-def _find_non_cohort(engine: Engine, name: str) -> list[Source]:
+def find_non_cohort(engine: Engine, name: str) -> list[Source]:
     found = _find_all(engine, name)
     if found[0].is_cohort:
         raise DxduckError(f"{quoted(name)} is a cohort, which follows its reference. Name that.")
@@ -105,7 +105,7 @@ def set_cutoff(
     database: Database, name: str, threshold: float | None, top: int | None, diagnosis: str | None
 ) -> None:
     """Replace the cut-off of a source or of one diagnosis; with neither bound, clear it."""
-    found = _find_non_cohort(database, name)
+    found = find_non_cohort(database, name)
     if diagnosis is not None:
         ids = [source.source_id for source in found]
         spellings = [text for (text,) in database.run("sources.diagnoses", ids=ids)]
@@ -115,6 +115,11 @@ def set_cutoff(
             )
     for source in found:
         cut_off(database, source, threshold, top, diagnosis)
+
+
+def cut_at_even_odds(database: Database, name: str) -> None:
+    log.warning("%s is cut off at %s; `dxduck cutoff` changes that.", quoted(name), _EVEN_ODDS)
+    set_cutoff(database, name, threshold=_EVEN_ODDS, top=None, diagnosis=None)
 
 
 def cut_off(
@@ -157,7 +162,7 @@ def cut_off(
 def set_reading(
     database: Database, name: str, role: str | None, absent: str | None, only: Sequence[str] | None
 ) -> None:
-    found = _find_non_cohort(database, name)
+    found = find_non_cohort(database, name)
     if role is None and absent is None and only is None:
         raise DxduckError("Nothing to set. Give --role, --absent or --only.")
     for source in found:
@@ -198,57 +203,14 @@ def set_scope(database: Database, source_id: int, kind: str, diagnoses: Sequence
     database.run("sources.set_scope", id=source_id, kind=kind, diagnoses=list(diagnoses))
 
 
-def combine(
-    database: Database,
-    name: str,
-    members: Sequence[str],
-    rule: str,
-    at_least: int | None,
-    role: str,
-    replace: bool,
-) -> None:
-    require_choice("rule", rule, RULES)
-    require_choice("role", role, ROLES)
-    found = [each for member in members for each in _find_non_cohort(database, member)]
-    replaced = bearing(all_sources(database), name)
-    if len(set(found)) != len(found) or len(found) < 2 or set(replaced) & set(found):
-        raise DxduckError("Name the new source, then two or more different sources to combine.")
-    if rule == "vote":
-        at_least = len(found) // 2 + 1 if at_least is None else at_least
-        if not 1 <= at_least <= len(found):
-            raise DxduckError(f"--at-least must be from 1 to {len(found)}, the members' number.")
-        log.info("A diagnosis needs %d of %d votes.", at_least, len(found))
-    elif at_least is not None:
-        raise DxduckError("--at-least belongs to --rule vote.")
-
-    if replaced:
-        if not replace:
-            raise DxduckError(f"The study has a source {quoted(name)}. Add --replace, or rename.")
-        remove(database, name)
-    source_id = save(
-        database,
-        name,
-        None,
-        role=role,
-        absent="skip",
-        layout="combined",
-        has_ranks=False,
-        has_scores=rule == "fusion",
-        rule=rule,
-        at_least=at_least,
-        depth=1 + max(member.depth for member in found),
-    )
-    database.run("sources.add_members", id=source_id, members=[each.source_id for each in found])
-    check_members(database)
-    for member in found:
-        if rule != "fusion" and not member.has_usual:
-            raise DxduckError(
-                f"{quoted(member.source)} has no usual output yet. Set it with `dxduck cutoff`."
-            )
-
-
 def check_members(database: Database) -> None:
-    for combined, member, layout in database.run("sources.unfit_members"):
+    for combined, member, layout, rule in database.run("sources.unfit_members"):
+        if rule == "mean" and layout not in ("hit-rank", "judge"):
+            raise DxduckError(
+                f"{quoted(combined)} is a mean, so its members need scores that run the same way, "
+                f"and {quoted(member)} has {find(database, member).kind_of_output}. "
+                "--rule fusion combines ranks."
+            )
         lack = "lists" if layout in ("hit-rank", "judge") else "ranks or scores"
         raise DxduckError(f"{quoted(member)} has no {lack}, which {quoted(combined)} needs.")
 

@@ -138,7 +138,8 @@ class Analysis(ABC):
             intervals = _audited_intervals(options, audit) if audit else _intervals(options)
             rows = tables.by_group(selection, lambda part: tables.summary(part, intervals), options)
             notes = notices.comparability_notices(selection.engine, selection.pairs)
-        for note in [*notes, *notices.imbalance_notices(rows[rows["n_diagnoses"] == 1])]:
+        is_single = rows.groupby("reference")["n_diagnoses"].transform("max") == 1
+        for note in [*notes, *notices.imbalance_notices(rows[is_single])]:
             log.warning("%s", note)
         return rows
 

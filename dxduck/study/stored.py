@@ -32,7 +32,7 @@ from dxduck.options.preparing import (
     SetOptions,
     ValidateOptions,
 )
-from dxduck.store import judges, sources
+from dxduck.store import combining, judges, sources
 from dxduck.store.file import StudyFile
 from dxduck.study.analysis import Analysis
 
@@ -175,10 +175,10 @@ class Study(Analysis):
     def combine(
         self, name: str, *members: str | Sequence[str], **options: Unpack[CombineOptions]
     ) -> pd.DataFrame:
-        """Add a source that follows its members: their union, intersection, vote or fusion."""
+        """Add a source that follows its members: a union, intersection, vote, fusion or mean."""
         names = [each for member in members for each in as_list(member)]
         with self._file.changing() as database:
-            sources.combine(database, name, names, **options)
+            combining.combine(database, name, names, **options)
         return self.sources()
 
     @checked

@@ -1,22 +1,27 @@
 -- A union, intersection or vote keeps what enough of the members' usual outputs hold; a
 -- cohort is the union of one.
 -- Fusion scores their whole lists by sum(1 / (60 + rank)): Cormack et al., SIGIR 2009.
+-- A mean averages their whole lists' scores. A diagnosis that a member does not list has
+-- probability 0; on any other scale it is below every score, and so the mean does not list it.
 -- Each text that a member listed is kept, so that verdicts on it still apply; they merge next.
 insert into dx_store.combined_entries
 with rules as (
     select
         sources.source_id,
         sources.rule,
-        case sources.rule
-            when 'intersection' then count(*)
-            when 'vote' then sources.at_least
+        count(*) as n_members,
+        case
+            when sources.rule = 'intersection' then count(*)
+            when sources.rule = 'mean' and not states.has_probabilities then count(*)
+            when sources.rule = 'vote' then sources.at_least
             else 1
         end as n_needed
     from dx_store.sources as sources
     inner join dx_store.pending as pending on sources.source_id = pending.source_id
     inner join dx_store.members as members on sources.source_id = members.source_id
+    inner join dx_store.source_states as states on sources.source_id = states.source_id
     where sources.depth = $stage
-    group by sources.source_id, sources.rule, sources.at_least
+    group by sources.source_id, sources.rule, sources.at_least, states.has_probabilities
 ),
 
 texts as (
@@ -33,6 +38,7 @@ votes as (
     select
         rules.source_id,
         rules.rule,
+        rules.n_members,
         rules.n_needed,
         members.member_id,
         entries.case_key,
@@ -40,13 +46,20 @@ votes as (
         count(*) over same_diagnosis as n_votes,
         -- Summed as whole numbers, so that equal ranks tie in any order of members.
         sum(cast(floor(cast(1e15 as double) / (60 + entries.rank)) as bigint))
-            over same_diagnosis as points
+            over same_diagnosis as points,
+        -- Summed in order of size, so that equal scores tie in any order of members.
+        sum(entries.score) over (
+            partition by rules.source_id, entries.case_key, entries.diagnosis_id
+            order by entries.score
+            rows between unbounded preceding and unbounded following
+        ) as total,
+        min(entries.score) over same_diagnosis as lowest
     from rules
     inner join dx_store.members as members on rules.source_id = members.source_id
     inner join dx_store.entries as entries on members.member_id = entries.list_id
     inner join dx_store.coverage as coverage
         on rules.source_id = coverage.source_id and entries.case_key = coverage.case_key
-    where coverage.is_covered and (entries.is_usual or rules.rule = 'fusion')
+    where coverage.is_covered and (entries.is_usual or rules.rule in ('fusion', 'mean'))
     window same_diagnosis as (partition by rules.source_id, entries.case_key, entries.diagnosis_id)
 )
 
@@ -57,6 +70,9 @@ select
     votes.diagnosis_id,
     case
         when votes.rule = 'fusion' then cast(votes.points as double) / cast(1e15 as double)
+        -- Infinities of both signs have no mean; the worse stands.
+        when votes.rule = 'mean' and votes.lowest = cast('-Infinity' as double) then votes.lowest
+        when votes.rule = 'mean' then votes.total / votes.n_members
     end as score,
     texts.verdict
 from votes

@@ -13,6 +13,7 @@ inherited as (
         -- A cohort of a judge's ranks has no diagnoses to agree on.
         bool_and(states.has_usual and member.layout <> 'judge') as has_usual,
         bool_or(states.is_scoped) as is_scoped,
+        bool_and(states.has_probabilities) as has_probabilities,
         bool_or(states.has_verdicts) as has_verdicts
     from dx_store.members as members
     inner join dx_store.source_states as states on members.member_id = states.source_id
@@ -44,13 +45,16 @@ select
         -- These score everything, so the whole list is no usual output.
         when sources.layout in ('scores', 'binary') and sources.has_scores
             then lacking_cutoff.source_id is null
-        when sources.rule = 'fusion' then true
+        when sources.rule = 'mean' and inherited.is_scoped then lacking_cutoff.source_id is null
+        when sources.rule in ('fusion', 'mean') then true
         else coalesce(inherited.has_usual, true)
     end as has_usual,
     coalesce(inherited.is_scoped, false)
         or sources.source_id in (select source_id from dx_store.scopes) as is_scoped,
-    coalesce(typed.lowest >= 0 and typed.highest <= 1 and not sources.is_lower_better, false)
-        as has_probabilities,
+    case
+        when sources.rule = 'mean' then inherited.has_probabilities
+        else coalesce(typed.lowest >= 0 and typed.highest <= 1 and not sources.is_lower_better, false)
+    end as has_probabilities,
     coalesce(typed.n_verdicts > 0, inherited.has_verdicts, false) as has_verdicts
 from dx_store.sources as sources
 inner join dx_store.pending as pending on sources.source_id = pending.source_id

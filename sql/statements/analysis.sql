@@ -5,6 +5,7 @@ select
     pairs.*,
     sources.is_lower_better,
     truth.layout = 'cohort' as is_cohort,
+    classifiers.source_id is null as has_choice,
     grades.pair_id is not null as has_grades,
     coalesce(grades.n_ungraded, 0) as n_ungraded
 from dx_store.pairs as pairs
@@ -13,6 +14,7 @@ left join (
     from dx_store.case_grades
     group by pair_id
 ) as grades on pairs.pair_id = grades.pair_id
+left join dx_store.classifiers as classifiers on pairs.source_id = classifiers.source_id
 inner join dx_store.sources as sources on pairs.source_id = sources.source_id
 inner join dx_store.sources as truth on pairs.reference_id = truth.source_id
 order by pairs.reference, pairs.source;

@@ -50,6 +50,7 @@ having bool_and(number = floor(number)) and max(number) >= 10000;
 select source, reference, k, hit_rate, n_hits, n_with_reference
 from metrics_v1.rank_sweep
 where (cast($source as text) is null or source = $source) and reference = $reference and k <= 20
+qualify k <= max(greatest_rank) over ()
 order by source, k;
 
 -- name: missed

@@ -104,12 +104,26 @@ where source_id = $model and kind = 'only' and $only;
 insert into dx_store.members select $id, unnest($members);
 
 -- name: unfit_members
-select combined.source, member.source, member.layout
+select combined.source, member.source, member.layout, combined.rule
 from dx_store.members as members
 inner join dx_store.sources as combined on members.source_id = combined.source_id
 inner join dx_store.sources as member on members.member_id = member.source_id
 where (member.layout in ('hit-rank', 'judge') and combined.layout <> 'cohort')
-    or (combined.rule = 'fusion' and not member.has_ranks and not member.has_scores);
+    or (combined.rule = 'fusion' and not member.has_ranks and not member.has_scores)
+    or (combined.rule = 'mean' and not member.has_scores)
+    or (combined.rule = 'mean' and combined.is_lower_better <> member.is_lower_better);
+
+-- name: scales
+select
+    member.source,
+    states.has_probabilities,
+    states.is_scoped,
+    member.source_id in (select source_id from dx_store.classifiers) as is_classifier
+from dx_store.members as members
+inner join dx_store.sources as member on members.member_id = member.source_id
+inner join dx_store.source_states as states on members.member_id = states.source_id
+where members.source_id = $id
+order by member.source;
 
 -- name: users
 select sources.source

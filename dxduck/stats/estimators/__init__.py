@@ -6,7 +6,7 @@ from typing import Any
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Metric
 from dxduck.stats.answers import Answers
-from dxduck.stats.estimators import areas, audited, means, pooled, tables
+from dxduck.stats.estimators import areas, audited, causes, means, pooled, tables
 from dxduck.stats.estimators.base import Estimator
 
 _BY_FORM: dict[type, Callable[[Metric, Answers], Estimator[Any]]] = {
@@ -16,6 +16,8 @@ _BY_FORM: dict[type, Callable[[Metric, Answers], Estimator[Any]]] = {
     forms.SquaredError: means.SquaredError,
     forms.PooledRate: pooled.PooledRate,
     forms.WeightedSpecificity: pooled.WeightedSpecificity,
+    forms.ChanceCorrected: causes.ChanceCorrected,
+    forms.FractionAccuracy: causes.FractionAccuracy,
     forms.Rate: tables.Rate,
     forms.OfTable: tables.OfTable,
     forms.RocArea: areas.RocArea,

@@ -40,6 +40,11 @@ class Estimator(ABC, Generic[F]):
         return guarded(result, *self._supports(other), self.metric.range, inference)
 
     @property
+    def most_understated(self) -> float:
+        """A bound on a downward bias that cannot be estimated."""
+        return 0
+
+    @property
     def n_cases(self) -> int:
         return self.answers.entries.n_cases
 

@@ -19,6 +19,7 @@ select
     count(case when cells.is_primary then 1 end) as n_primary,
     min(case when cells.is_reference then cells.rank end) as first_match_rank,
     min(case when cells.is_primary then cells.rank end) as primary_match_rank,
+    max(cells.rank) as greatest_rank,
     fsum(case when cells.is_reference then 1 / ln(cast(cells.rank as double) + 1) end) as gain
 from cells
 inner join dx_store.pairs as pairs on cells.pair_id = pairs.pair_id

@@ -7,7 +7,8 @@ with known as (
         counts.case_key,
         counts.source,
         counts.reference,
-        pairs.has_positions,
+        pairs.has_positions and classifiers.source_id is null as has_positions,
+        counts.greatest_rank,
         case when pairs.has_usual then counts.n_test end as n_test,
         case when pairs.has_lists then counts.n_reference end as n_reference,
         case when pairs.has_usual then counts.n_matches end as n_matches,
@@ -19,6 +20,7 @@ with known as (
         grades.best_grade
     from dx_store.case_counts as counts
     inner join dx_store.pairs as pairs on counts.pair_id = pairs.pair_id
+    left join dx_store.classifiers as classifiers on pairs.source_id = classifiers.source_id
     left join dx_store.ideal_gains as ideals on counts.n_reference = ideals.n
     left join dx_store.case_grades as grades
         on counts.pair_id = grades.pair_id and counts.case_key = grades.case_key
@@ -46,6 +48,7 @@ select
         when has_positions and has_reference then coalesce(cast(1 as double) / first_match_rank, 0)
     end as reciprocal_rank,
     case when has_positions then ndcg end as ndcg,
+    case when has_positions then greatest_rank end as greatest_rank,
     best_grade as best_grade
 from known;
 

@@ -4,7 +4,8 @@ create view dx_store.rank_cuts as
 select pairs.source as source, pairs.reference as reference, numbers.n as k
 from dx_store.pairs as pairs
 cross join dx_store.numbers as numbers
-where pairs.has_ranks and numbers.n between 1 and 20
+left join dx_store.classifiers as classifiers on pairs.source_id = classifiers.source_id
+where pairs.has_ranks and classifiers.source_id is null and numbers.n between 1 and 20
 union all
 select distinct pairs.source, pairs.reference, judged.rank
 from dx_store.judged as judged

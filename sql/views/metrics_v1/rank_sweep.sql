@@ -7,7 +7,8 @@ with denominators as (
         reference,
         cast(sum(n_reference) as bigint) as n_reference,
         cast(nullif(count(case when n_reference > 0 then 1 end), 0) as double) as n_with_reference,
-        count(case when n_primary > 0 then 1 end) as n_with_primary
+        count(case when n_primary > 0 then 1 end) as n_with_primary,
+        max(greatest_rank) as greatest_rank
     from dx_store.case_counts
     group by source, reference
 ),
@@ -44,6 +45,7 @@ joined as (
         denominators.n_reference,
         denominators.n_with_reference,
         denominators.n_with_primary,
+        denominators.greatest_rank,
         case when running.has_lists then coalesce(pooled.tp, 0) end as tp,
         case when running.has_lists then coalesce(pooled.fp, 0) end as fp,
         pooled.specificity,
@@ -83,7 +85,8 @@ select
     end as primary_hit_rate,
     least(total_ndcg, n_with_reference) / n_with_reference as ndcg,
     n_hits as n_hits,
-    cast(coalesce(n_with_reference, 0) as bigint) as n_with_reference
+    cast(coalesce(n_with_reference, 0) as bigint) as n_with_reference,
+    greatest_rank as greatest_rank
 from joined;
 
 comment on view metrics_v1.rank_sweep is

@@ -10,7 +10,8 @@ with runs as (
         count(*) over (partition by members.panel, pairs.reference) as n_runs
     from dx_store.pairs as pairs
     inner join dx_store.panel_members as members on pairs.source_id = members.source_id
-    where members.kind = 'run' and pairs.has_positions
+    left join dx_store.classifiers as classifiers on pairs.source_id = classifiers.source_id
+    where members.kind = 'run' and pairs.has_positions and classifiers.source_id is null
 ),
 
 firsts as (

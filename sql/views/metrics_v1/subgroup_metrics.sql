@@ -20,8 +20,17 @@ select
     cases.relevance as relevance,
     cases.mrr as mrr,
     cases.top1 as top1,
-    cases.top3 as top3
+    cases.top3 as top3,
+    causes.n_causes as n_causes,
+    causes.pccc as pccc,
+    causes.csmf_accuracy as csmf_accuracy
 from dx_store.case_means as cases
+left join dx_store.cause_scores as causes
+    on cases.source = causes.source
+    and cases.reference = causes.reference
+    and cases.attribute = causes.attribute
+    and cases.value = causes.value
+    and causes.slice = 'subgroup'
 left join dx_store.pooled_rates as pooled
     on cases.source = pooled.source
     and cases.reference = pooled.reference

@@ -37,10 +37,16 @@ select
     coalesce(pooled.n_diagnoses_listed, 0) as n_diagnoses_listed,
     pairs.n_out_of_scope as n_out_of_scope,
     cases.ndcg as ndcg,
-    cases.best_grade as best_grade
+    cases.best_grade as best_grade,
+    cases.greatest_rank as greatest_rank,
+    causes.n_causes as n_causes,
+    causes.pccc as pccc,
+    causes.csmf_accuracy as csmf_accuracy
 from dx_store.pairs as pairs
 left join dx_store.case_means as cases
     on pairs.source = cases.source and pairs.reference = cases.reference and cases.slice = 'all'
+left join dx_store.cause_scores as causes
+    on pairs.source = causes.source and pairs.reference = causes.reference and causes.slice = 'all'
 left join dx_store.pooled_rates as pooled
     on pairs.source = pooled.source
     and pairs.reference = pooled.reference
