@@ -18,7 +18,7 @@ from dxduck.present.cells import Block
 from dxduck.present.formats import to_markdown
 
 MOST_FALSE, LEAST_COVERED = 6.5, 93
-PANELS_PER_STUDY = 5
+PANELS_PER_STUDY = 5  # a study of readers tests one metric, so more are cheap
 AUDITS_PER_STUDY = 25  # audits run as whole arrays, so many more are cheap
 LEADERBOARDS_PER_STUDY = 5
 

@@ -163,3 +163,32 @@ def test_an_icd_descendant_counts_only_with_that_credit(shared, cli, tmp_path):
     for credit, n_matches in [("none", 0), ("ancestor", 0), ("descendant", 1)]:
         cli.run(f"codes i.duckdb --credit {credit}")
         assert cli.rows("summary i.duckdb")[0]["tp"] == n_matches
+
+
+def test_van_dykes_reader_study(shared, cli):
+    flags = "--layout binary --label truth --score rating --source-column treatment --reader reader"
+    cli.run(f"load v.duckdb {shared}/reader-study/vandyke.csv {flags}")
+    [jackknife], [delong], [fixed] = (
+        cli.rows(f"compare v.duckdb 2 1 {how}")
+        for how in ("", "--method or-delong", "--fixed-readers")
+    )
+    for row, published in [
+        (jackknife, {"estimate_a": 0.940837, "estimate_b": 0.897037, "statistic": 4.456319}),
+        (jackknife, {"p_value": 0.051666, "ci_low": -0.000359, "ci_high": 0.087959}),
+        (delong, {"statistic": 4.484854, "p_value": 0.051233}),
+        (fixed, {"p_value": 0.019280}),
+    ]:
+        assert {name: row[name] for name in published} == pytest.approx(published, abs=5e-7)
+    found = jackknife["df"], delong["df"], fixed["statistic"]
+    assert found == pytest.approx((15.25967, 15.06611, 5.47595), abs=5e-6)
+    assert "0.044 (-0.0004 to 0.088)" in cli.run("compare v.duckdb 2 1").stdout
+
+
+def test_the_symptom_checkers_five_runs(shared, cli):
+    ranks = " ".join(f"--rank run{run}_diagnosis_position" for run in range(1, 6))
+    file = f"{shared}/symptom-checker/new_article_all_results.csv --case-by-order"
+    cli.run(f"load s.duckdb {file} --layout hit-rank {ranks} --columns runs --source checker")
+    [row] = cli.rows("summary s.duckdb --ci")
+    assert [row["top1"], row["top3"], row["top5"]] == pytest.approx([0.680, 0.8505, 0.906])
+    assert (row["n_right_in_every_run"], row["n_right_in_any_run"]) == (213, 331)
+    assert (row["top1_high"] - row["top1_low"]) / (2 * 1.96) >= 0.01995

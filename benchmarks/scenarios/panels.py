@@ -88,9 +88,7 @@ class Runs:
         )
         metric, everyone = registry.require("sensitivity", Level.DIAGNOSIS), np.ones(n_cases, bool)
         a, b = (
-            PanelEstimator(
-                metric, [_reading(metric, everyone, run, everyone) for run in runs], True
-            )
+            PanelEstimator(metric, [_reading(metric, everyone, run, everyone) for run in runs])
             for runs in special.ndtri(self.accuracy) - hardness
         )
         return Study(a, b, False, self.accuracy)

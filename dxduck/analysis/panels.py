@@ -115,12 +115,7 @@ class PanelSample(Sample):
         if self.is_crossed:
             both = [(a, b) for a, b in zip(*sides, strict=True) if a and b]
             sides = [[a for a, _ in both], [b for _, b in both]]
-        estimators = [
-            PanelEstimator(
-                metric, list(filter(None, side)), isinstance(pair, Panel) and pair.kind == "run"
-            )
-            for pair, side in zip(self.pairs, sides, strict=True)
-        ]
+        estimators = [PanelEstimator(metric, list(filter(None, side))) for side in sides]
         return estimators, list(dict.fromkeys(names))
 
     def _reading(self, seat: Seat, metric: Metric, diagnosis: int | None) -> Reading | None:

@@ -218,7 +218,7 @@ def tests(rows: pd.DataFrame) -> list[Block]:
         *(
             "difference" + UNAUDITED,
             "method",
-            "df",
+            *(["statistic", "df"] if rows["method"].str.startswith("or").any() else []),
             "p_value",
             "p_adjusted",
             "p_wilcoxon",

@@ -64,9 +64,16 @@ def with_interval(column: str, value: Any, low: Any, high: Any) -> str:
     if column == "difference" and 0 < (reach := max(abs(low), abs(high))) < 0.01:
         decimals = 1 - math.floor(math.log10(reach))  # or all three would read 0.000
         return f"{value:z.{decimals}f} ({low:z.{decimals}f} to {high:z.{decimals}f})"
-    low, high = (number(column, end).removesuffix("%") for end in (low, high))
+    low, high = (_end(column, end) for end in (low, high))
     is_signed = column == "difference" or column.endswith("_gap") or low.startswith("-")
     return f"{number(column, value)} ({low}{' to ' if is_signed else '–'}{high})"
+
+
+def _end(column: str, end: float) -> str:
+    """The end of a difference's interval keeps its sign, which says whether it excludes 0."""
+    text = number(column, end).removesuffix("%")
+    is_lost = column == "difference" and text == "0.000" and abs(end) >= 5e-5
+    return f"{end:.4f}" if is_lost else text
 
 
 def block(

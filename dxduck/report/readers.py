@@ -14,6 +14,7 @@ from dxduck.present.cells import block
 from dxduck.report.document import Part, Section, Table
 from dxduck.report.evidence import Evidence
 from dxduck.report.words import metric_name
+from dxduck.stats.panels import ENOUGH_READERS
 
 _MOST_CHANGES = 6  # tables, one for each two sources
 
@@ -24,9 +25,8 @@ def section(evidence: Evidence) -> Section:
         return Section("Readers", [])
     metric = evidence.headline
     rows = tables.summary(evidence.selection.with_members(), None).set_index("source")
-    crossed = [(a, b) for a, b in combinations(panels, 2) if a.kind == "reader" and partners(a, b)][
-        :_MOST_CHANGES
-    ]
+    ranked = sorted(panels, key=lambda panel: evidence.ranking.index(panel.source))
+    crossed = [(b, a) for a, b in combinations(ranked, 2) if partners(a, b)][:_MOST_CHANGES]
     parts: list[Part] = [
         each for a, b in crossed for each in _changes(evidence, a, b, rows[metric])
     ]
@@ -59,14 +59,8 @@ def _changes(evidence: Evidence, a: Panel, b: Panel, values: "pd.Series[float]")
     table = block(
         rows, ["reader"], list(rows.columns.drop(["reader", "ci_low", "ci_high"])), title, note
     )
-    return [
-        Table(
-            replace(
-                table,
-                headers=["reader", f"“{a.source}”", f"“{b.source}”", "change", *table.headers[4:]],
-            )
-        )
-    ]
+    headers = ["reader", f"“{a.source}”", f"“{b.source}”", "change", *table.headers[4:]]
+    return [Table(replace(table, headers=headers))]
 
 
 def sentences(evidence: Evidence) -> list[str]:
@@ -79,6 +73,8 @@ def sentences(evidence: Evidence) -> list[str]:
         roles = "with those members fixed and cases random"
     else:
         roles = "with members and cases both random, and Hillis's degrees of freedom"
+        if any(each.kind == "reader" and len(each.members) < ENOUGH_READERS for each in panels):
+            roles += f" (lowered for under {ENOUGH_READERS} readers, except in a test of the AUC)"
     return [
         f"Some sources are means over their members: {sizes}. Their intervals and tests instead "
         f"follow Obuchowski and Rockette, {roles}; covariances were the jackknife's. A reader who "

@@ -17,6 +17,7 @@ from dxduck.stats.results import Inference, Result
 from dxduck.stats.support import Support, guarded, with_unseen
 
 JACKKNIFE, DELONG = "or", "or-delong"
+ENOUGH_READERS = 5
 ONE_MEMBER = "one member cannot show how members vary; --fixed-readers asks about that one alone"
 
 
@@ -26,11 +27,10 @@ def methods_of(metric: Metric) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class PanelEstimator:
-    """Every reading has a value. `is_of_runs`: the members are samples of one system."""
+    """Every reading has a value."""
 
     metric: Metric
     readings: Sequence[Reading]
-    is_of_runs: bool = False
 
     @property
     def estimate(self) -> float:
@@ -53,13 +53,8 @@ class PanelEstimator:
             ends = np.array([each.estimator.interval(inference) for each in self.readings])
             return float(ends[:, 0].min()), float(ends[:, 1].max())
         mean = self._mean(method)
-        variance = cases_alone = Variance(mean.fixed, inf)
-        if not inference.fixed_readers:
-            variance = mean.random
+        variance = Variance(mean.fixed, inf) if inference.fixed_readers else mean.floored
         low, high = readers.interval(mean, variance, inference)
-        if self.is_of_runs:  # runs that happen to agree do not make the cases any more
-            narrowest = readers.interval(mean, cases_alone, inference)
-            low, high = min(low, narrowest[0]), max(high, narrowest[1])
         high += self._most_understated
         cases_off = support.n_trials * min(abs(mean.estimate - end) for end in limits)
         if support.is_thin or cases_off < 1:
@@ -78,6 +73,9 @@ class PanelEstimator:
         a, b = self._mean(method), other._mean(method)
         design = readers.crossed if is_crossed else readers.nested
         variance = design(a, b, inference.fixed_readers)
+        if is_crossed and self._needs_caution(variance):
+            result = result.noting(f"df lowered from Hillis's {variance.df:.1f} for few readers")
+            variance = readers.cautious(variance, len(self.readings))
         own, others = self._most_understated / 2, other._most_understated / 2
         se, bias = hypot(sqrt(variance.value), own + others), a.bias - own - (b.bias - others)
         result = result.wald(se, inference, variance.df, bias)
@@ -91,6 +89,11 @@ class PanelEstimator:
     @property
     def _most_understated(self) -> float:
         return float(np.mean([each.estimator.most_understated for each in self.readings]))
+
+    def _needs_caution(self, variance: Variance) -> bool:
+        """An ROC area holds its level with few readers, and so stays as other programs give it."""
+        n_readers, is_area = len(self.readings), isinstance(self.metric.form, forms.RocArea)
+        return n_readers < ENOUGH_READERS and n_readers - 1 < variance.df < inf and not is_area
 
     def _lacks_members(self, inference: Inference) -> bool:
         return len(self.readings) < 2 and not inference.fixed_readers

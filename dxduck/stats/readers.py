@@ -11,9 +11,12 @@ from math import inf, nan, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval
 from dxduck.stats.results import Inference
+
+_CAUTION = 0.7  # enough for the simulation's tests to hold their level
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,22 @@ class Mean:
     @property
     def random(self) -> Variance:
         return _variance(self.between, self.covariance, len(self.members) - 1)
+
+    @property
+    def floored(self) -> Variance:
+        """Members who happen to agree closely do not make the cases any more."""
+        least = self.fixed - max(self.covariance, 0)
+        return _variance(max(self.between, least), self.covariance, len(self.members) - 1)
+
+
+def cautious(variance: Variance, n_members: int) -> Variance:
+    """Hillis's degrees of freedom soar when a few readers happen to agree.
+
+    These take the readers' variance at its upper 70% confidence bound.
+    """
+    df = n_members - 1
+    shared = sqrt(variance.df / df) - 1  # the covariance, over the readers' variance
+    return Variance(variance.value, df * (1 + shared * special.chdtri(df, _CAUTION) / df) ** 2)
 
 
 def crossed(a: Mean, b: Mean, is_fixed: bool) -> Variance:
