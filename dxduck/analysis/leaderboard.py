@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 from math import isnan, nan
 
 import numpy as np
@@ -69,7 +69,8 @@ class _Entrant:
 
     @property
     def merit(self) -> float:
-        return -self.estimate if self.metric.is_lower_better else self.estimate
+        value = round(self.estimate, ranking.DECIMALS)
+        return -value if self.metric.is_lower_better else value
 
     @cached_property
     def case_values(self) -> Floats | None:
@@ -128,7 +129,7 @@ def leaderboard(engine: Engine, pairs: Sequence[Pair], question: Question) -> Le
     metric, diagnosis = _measure(engine, pairs, known, question)
     everyone = [_Entrant(sample, metric, diagnosis) for sample in samples]
     entrants = [each for each in everyone if not isnan(each.estimate)]
-    entrants.sort(key=lambda each: -round(each.merit, 12))
+    entrants.sort(key=lambda each: -each.merit)
     unranked = [each for each in everyone if isnan(each.estimate)]
     rows = pd.DataFrame(each.row(question) for each in [*entrants, *unranked])
     if len(entrants) < 2:
@@ -260,11 +261,14 @@ def _cautions(
             f"No test for {counted(n_untested, 'pair')} of {len(differences):,}, which leaves the "
             f"ranks' intervals wide. The first: {reason}."
         )
-    for row in differences[differences["better"] == differences["source_b"]].itertuples():
-        cautions.append(
-            f"The paired test finds {quoted(row.source_b)} better than {quoted(row.source_a)}, "
-            "against the order of their estimates, so a rank may lie outside its interval."
-        )
+    for two, better in zip(combinations(entrants, 2), differences["better"], strict=True):
+        for one, other in permutations(two):
+            if better == one.pair.source and one.merit <= other.merit:
+                cautions.append(
+                    f"The paired test finds {quoted(better)} better than "
+                    f"{quoted(other.pair.source)}, though its estimate is not, so a rank may lie "
+                    "outside its interval."
+                )
     if (differences["method"] == "wilcoxon").any():
         cautions.append("Wilcoxon's test is not of means, so nor are these ranks' intervals.")
     if isinstance(metric.form, forms.WeightedArea):

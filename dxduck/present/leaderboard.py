@@ -36,9 +36,8 @@ def ranks(board: "Leaderboard", closing: str = "") -> Block:
     }
     rows = board.ranks.rename(columns={old: metric.name + end for old, end in names.items()})
     columns = [metric.name, metric.name + UNAUDITED, "rank", "n_cases", "n_members", "n_audited"]
-    of = f" for {first['diagnosis']}" if pd.notna(first["diagnosis"]) else ""
     direction = " (lower is better)" if metric.is_lower_better else ""
-    title = f"Ranked by {metric.label}{of}{direction}, against {first['reference']}"
+    title = f"Ranked by {_label(board)}{direction}, against {first['reference']}"
     noted = rows[rows["note"] != ""].groupby("note", sort=False)["source"]
     notes = [
         f"The ranks' {board.level * 100:g}% intervals hold for all sources at once.",
@@ -80,7 +79,7 @@ def matrix(board: "Leaderboard") -> Block:
 
 def omnibus_sentence(board: "Leaderboard") -> str:
     [test] = board.omnibus.to_dict("records")
-    sources, label = f"{test['n_sources']} sources", board.metric.label
+    sources, label = f"{test['n_sources']} sources", _label(board)
     if isnan(test["p_adjusted"]):
         return f"No test can tell whether the {sources} differ in {label}."
     p_value = number("p_adjusted", test["p_adjusted"])
@@ -91,7 +90,7 @@ def omnibus_sentence(board: "Leaderboard") -> str:
             f"{counted(test['n_cases'], 'case')}, {p_value} with Huynh and Feldt's correction"
         )
     else:
-        how = f"the least Holm-adjusted {p_value}, which is the test since {test['note']}"
+        how = f"{p_value}, the least of the pairs' Holm-adjusted p-values, as {test['note']}"
     if test["method"] == "friedman":
         label = f"how they place within cases by {label}"
         how += "; it tests their ranks, not their means"
@@ -103,3 +102,8 @@ def omnibus_sentence(board: "Leaderboard") -> str:
     if n_clear:
         rest = f"though the paired tests find one in {counted(n_clear, 'pair')}"
     return f"The test of all {sources} finds no difference in {label} ({how}), {rest}."
+
+
+def _label(board: "Leaderboard") -> str:
+    diagnosis = board.omnibus["diagnosis"].item()
+    return board.metric.label if pd.isna(diagnosis) else f"{board.metric.label} for {diagnosis}"

@@ -177,7 +177,8 @@ def _differences(evidence: Evidence) -> list[str]:
         if len(ahead)
     ]
     alpha = f"{1 - evidence.options['level']:.3g}"
-    return [f"Between “{a}” and “{b}”, {'; '.join(leads)} (Holm-adjusted p < {alpha})."]
+    opening = "In other measures, between" if evidence.leaderboard else "Between"
+    return [f"{opening} “{a}” and “{b}”, {'; '.join(leads)} (Holm-adjusted p < {alpha})."]
 
 
 def and_list(items: list[str]) -> str:

@@ -9,7 +9,7 @@ from scipy import special, stats
 from dxduck.stats.arrays import Flags, Floats, Ints
 
 COCHRAN, FRIEDMAN, HOLM = "cochran-q", "friedman", "holm"
-_DECIMALS = 12  # so that 1 - 2/3 ties with 1/3
+DECIMALS = 12  # so that 1 - 2/3 ties with 1/3
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def within_cases(values: Floats) -> Omnibus:
     """
     n_cases, n_sources = values.shape
     method, df = COCHRAN if np.isin(values, (0, 1)).all() else FRIEDMAN, n_sources - 1
-    centred = stats.rankdata(values.round(_DECIMALS), axis=1) - (n_sources + 1) / 2
+    centred = stats.rankdata(values.round(DECIMALS), axis=1) - (n_sources + 1) / 2
     if not centred.any():
         return Omnibus(method, 0.0, df, 1.0, 1.0, 1.0, n_cases, "no case differs")
     statistic = float(df * np.sum(centred.sum(axis=0) ** 2) / np.sum(centred**2))
@@ -57,7 +57,7 @@ def _sphericity(centred: Floats) -> float:
 
 def ranks(merits: Floats) -> Ints:
     """Rank from the highest merit. Ties share the best of their places."""
-    places: Ints = stats.rankdata(-merits.round(_DECIMALS), method="min").astype(int)
+    places: Ints = stats.rankdata(-merits, method="min").astype(int)
     return places
 
 
