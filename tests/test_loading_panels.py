@@ -85,6 +85,13 @@ def test_a_panel_gains_members_or_is_replaced_whole(study, said):
         study.cohort("p", "true")
     with refused("lower-is-better scores and 'p/ann' scores"):
         study.load(dan, **BINARY, lower_is_better=True)
+    with refused("'p/cyd' gives lower-is-better scores"):
+        study.load(
+            cyd, **BINARY | {"reader": None}, source="p/cyd", lower_is_better=True, replace=True
+        )
+    study.load(cyd.replace("cyd", "Cyd"), **BINARY)
+    assert "'p/Cyd' and 'p/cyd' count as two readers" in said()
+    study.remove("p/Cyd")
 
     study.load(cyd, **BINARY, replace=True)
     assert list(column(study, "role")) == ["ill", "p/cyd"]

@@ -110,8 +110,8 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
             for column in set(filters) - table.used.keys():
                 table.use(column, "filter")
         plan = LAYOUTS[options["layout"]](table, options)
-        if options["label"] is not None and options["layout"] != "binary":
-            plan = with_truth(table, options["label"], plan, options["alternatives"])
+        if options["label"] not in (None, "none") and options["layout"] != "binary":
+            plan = with_truth(table, str(options["label"]), plan, options["alternatives"])
         number_rows(table, case, sources, plan.blank_is_case, member)
         plan.stage()
         if options["layout"] == "long":

@@ -1,8 +1,7 @@
 """Store the long rows that a load has staged, as one or more sources."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
@@ -12,42 +11,30 @@ from dxduck.options.preparing import LoadOptions, member_kind
 from dxduck.read.staging import StagedFile
 from dxduck.store import provenance, sources
 from dxduck.store.sources import Source
-
-
-@dataclass(frozen=True)
-class _Staged:
-    """What a load has staged for one source, or for one member of a panel."""
-
-    source: str
-    member: str | None
-    n_entries: int
-    n_ranks: int
-    n_scores: int
-    n_blank: int
-    lowest: float  # score; None if n_scores is 0
-    highest: float
-    file_numbers: Sequence[int]
-
-    @property
-    def name(self) -> str:
-        """The name that the user knows it by: its panel's, or its own."""
-        return self.source.removesuffix(f"/{self.member}") if self.member else self.source
+from dxduck.store.staged import (
+    Staged,
+    refuse_disagreeing_rows,
+    refuse_partial,
+    refuse_shared_names,
+    shared_columns,
+)
+from dxduck.store.terms import term
 
 
 def store_entries(database: Database, files: Sequence[StagedFile], options: LoadOptions) -> None:
-    staged = database.typed(_Staged, "load.staged_sources")
+    staged = database.typed(Staged, "load.staged_sources")
     if len(staged) > limits.SOURCES:
         raise DxduckError(
             f"This load gives {len(staged):,} sources; the limit is {limits.SOURCES:,}. "
             "Check --source-column, --reader and --run."
         )
-    _refuse_shared_names(staged)
-    if options["layout"] != "long" or options["label"]:
-        _refuse_disagreeing_rows(database, files, options["layout"])
+    refuse_shared_names(staged)
+    if options["layout"] != "long" or files[0].implied_reference:
+        refuse_disagreeing_rows(database, files, options["layout"])
 
     known = sources.all_sources(database)
     implied = {file.implied_reference for file in files}
-    by_name: dict[str, list[_Staged]] = defaultdict(list)
+    by_name: dict[str, list[Staged]] = defaultdict(list)
     for each in staged:
         by_name[each.name].append(each)
     for name, parts in by_name.items():
@@ -79,16 +66,8 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
         sources.drop_orphans(database)
 
 
-def _refuse_shared_names(staged: Sequence[_Staged]) -> None:
-    names = Counter(each.source for each in staged)
-    names.update({each.name for each in staged if each.member})
-    for name, n_bearers in names.items():
-        if n_bearers > 1:
-            raise DxduckError(f"{quoted(name)} would name two sources of this load. Rename one.")
-
-
 def _make_room(
-    database: Database, parts: Sequence[_Staged], known: Mapping[str, Source], options: LoadOptions
+    database: Database, parts: Sequence[Staged], known: Mapping[str, Source], options: LoadOptions
 ) -> None:
     """Clear what bears the names that a source or panel needs, unless it only gains members."""
     name, kind = parts[0].name, member_kind(options)
@@ -119,7 +98,7 @@ def _make_room(
 
 def _save(
     database: Database,
-    parts: Sequence[_Staged],
+    parts: Sequence[Staged],
     known: Mapping[str, Source],
     files: Sequence[StagedFile],
     options: LoadOptions,
@@ -129,9 +108,9 @@ def _save(
     old = next(iter(sources.bearing(known, name)), None)
     role, absent = _role_and_absent(name, old, options)
     for each in parts:
-        _refuse_partial(database, each, files)
+        refuse_partial(database, each, files)
     own_files = [files[number - 1] for each in parts for number in each.file_numbers]
-    columns = _shared_columns(own_files)
+    columns = shared_columns(own_files)
     # A source that lists nothing still has the columns, and its misses still count.
     listing = [each for each in parts if each.n_entries]
     orders = {(each.n_ranks > 0, each.n_scores > 0) for each in listing}
@@ -164,7 +143,10 @@ def _save(
             )
         source_ids.append(source_id)
 
-    saved = sources.bearing(sources.all_sources(database), name)
+    known = sources.all_sources(database)
+    saved = sources.bearing(known, name)
+    if panel := saved[0].member_of:
+        _refuse_unlike_members(sources.bearing(known, panel))
     added = [source for source in saved if source.source_id in source_ids]
     _announce(name, parts, added[0], len(saved))
     if old and len(saved) > len(added):
@@ -191,17 +173,7 @@ def _role_and_absent(name: str, old: Source | None, options: LoadOptions) -> tup
     return role, options["absent"] or default
 
 
-def _shared_columns(files: Sequence[StagedFile]) -> list[str]:
-    for file in files[1:]:
-        if sorted(file.columns) != sorted(files[0].columns):
-            raise DxduckError(
-                f"{file.origin.name} and {files[0].origin.name} have different diagnosis columns. "
-                "Give them the same ones, or load them as two sources."
-            )
-    return files[0].columns
-
-
-def _announce(name: str, parts: Sequence[_Staged], source: Source, n_members: int) -> None:
+def _announce(name: str, parts: Sequence[Staged], source: Source, n_members: int) -> None:
     what = "reference" if source.role == "reference" else "test source"
     if parts[0].member and source.member_kind:
         what += f", the mean of {counted(n_members, source.member_kind)}"
@@ -220,17 +192,28 @@ def _announce(name: str, parts: Sequence[_Staged], source: Source, n_members: in
         log.warning("%s has a blank score in %s, left unscored.", quoted(name), blanks)
 
 
+def _refuse_unlike_members(members: Sequence[Source]) -> None:
+    first = members[0]
+    for other in members[1:]:
+        if other.kind_of_output != first.kind_of_output:
+            raise DxduckError(
+                f"{quoted(other.source)} gives {other.kind_of_output} and {quoted(first.source)} "
+                f"{first.kind_of_output}, so they have no mean. "
+                "Load them alike, or name another source with --source."
+            )
+    spellings: dict[str, str] = {}
+    for name in (member.source for member in members):
+        if (earlier := spellings.setdefault(term(name), name)) != name:
+            log.warning(
+                "%s and %s count as two %ss.", quoted(earlier), quoted(name), first.member_kind
+            )
+
+
 def _follow_panel(
     database: Database, added: Sequence[Source], earlier: Source, options: LoadOptions
 ) -> None:
     """Give a panel's new members the cut-off and --only of an earlier one."""
     for source in added:
-        if source.kind_of_output != earlier.kind_of_output:
-            raise DxduckError(
-                f"{quoted(source.source)} gives {source.kind_of_output} and "
-                f"{quoted(earlier.source)} {earlier.kind_of_output}, so they have no mean. "
-                "Load them alike, or name another source with --source."
-            )
         database.run(
             "sources.copy_settings",
             id=source.source_id,
@@ -248,7 +231,7 @@ def _follow_panel(
 
 def _save_implied(
     database: Database,
-    staged: _Staged,
+    staged: Staged,
     old: sources.Source | None,
     files: Sequence[StagedFile],
     options: LoadOptions,
@@ -295,7 +278,7 @@ def _save_implied(
 
 
 def _set_default_cutoff(
-    database: Database, name: str, parts: Sequence[_Staged], options: LoadOptions
+    database: Database, name: str, parts: Sequence[Staged], options: LoadOptions
 ) -> None:
     bounds = [bound for each in parts if each.n_scores for bound in (each.lowest, each.highest)]
     if options["layout"] not in ("scores", "binary") or not bounds:
@@ -307,33 +290,4 @@ def _set_default_cutoff(
             "%s has scores outside 0 to 1, so it has no cut-off. Areas work; sensitivity "
             "and the like stay empty until `dxduck cutoff` sets one.",
             quoted(name),
-        )
-
-
-def _refuse_partial(database: Database, staged: _Staged, files: Sequence[StagedFile]) -> None:
-    for column, n_given in (("rank", staged.n_ranks), ("score", staged.n_scores)):
-        if 0 < n_given < staged.n_entries:
-            [(number, row)] = database.run("load.first_gap", source=staged.source, column=column)
-            raise DxduckError(
-                f"{files[number - 1].origin.name}, row {row}: no {column}, though other entries "
-                f"of {quoted(staged.source)} have one. Fill it in, or give --{column} none."
-            )
-
-
-def _refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], layout: str) -> None:
-    # In a long file a case has many rows, and only its label must agree.
-    only = files[0].implied_reference if layout == "long" else None
-    for source, case, *places in database.run("load.disagreeing_rows", only=only):
-        number, row, other_number, other_row = places
-        other = "" if number == other_number else f"{files[other_number - 1].origin.name}, "
-        hint = "; for a row per diagnosis, use --layout long" if layout == "list" else ""
-        remedy = (
-            "Give it one label."
-            if source == files[number - 1].implied_reference
-            else "If a column tells them apart, name it with --run, --reader or "
-            f"--source-column{hint}."
-        )
-        raise DxduckError(
-            f"{files[number - 1].origin.name}, row {row} and {other}row {other_row} disagree about "
-            f"case {quoted(case)}. {remedy}"
         )
