@@ -16,7 +16,11 @@ def listed(study, source):
 
 
 def test_a_threshold_keeps_misses_in_the_denominator(study):
-    load(study, {1: "A", 2: "A", 3: "A"}, a={1: [("A", 0.9)], 2: [("A", 0.6)], 3: [("A", 0.2)]})
+    load(
+        study,
+        {1: "A", 2: "A", 3: "A"},
+        a={1: [("A", 0.9)], 2: [("A", 0.6)], 3: [("A", 0.2), ("B", 0.1)]},
+    )
     study.cutoff("a", threshold=0.5)
     has(one(study, "summary"), sensitivity=2 / 3, mrr=1, relevance=1, relevance_with_empty=2 / 3)
 
