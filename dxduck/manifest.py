@@ -5,7 +5,7 @@ import shutil
 import tomllib
 from collections.abc import Callable
 from contextlib import ExitStack, chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ class Built:
     validation: pd.DataFrame
     study: Study | None = None
     report: Path | None = None
+    scope: dict[str, Any] = field(default_factory=dict)  # the report's cases, judges and audit
 
 
 def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None = None) -> Built:
@@ -75,7 +76,8 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
         return Built(invalid.args[0])
     study.journals.remove_stored()
     log.info("Built %s and %s.", target, page)
-    return Built(validation, Study(target, memory_limit=memory_limit), page)
+    scope = {key: report[key] for key in ("where", "judge", "audit") if key in report}
+    return Built(validation, Study(target, memory_limit=memory_limit), page, scope)
 
 
 def demo(folder: FilePath = "dxduck-demo") -> Built:

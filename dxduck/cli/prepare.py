@@ -62,7 +62,7 @@ def _show_built(built: "Built") -> None:
     if built.study is None or has_errors(built.validation):
         show(built.validation, "table", blocks.validation)
         raise typer.Exit(CHECK_FAILED)
-    show(built.study.summary(), "table", blocks.summary)
+    show(built.study.summary(**built.scope), "table", blocks.summary)
 
 
 @command(PREPARE)

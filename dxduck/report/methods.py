@@ -12,7 +12,7 @@ from dxduck.version import __version__
 _METHODS = {
     "t": "the paired t test",
     "mcnemar": "McNemar's exact test",
-    "jackknife": "a bias-corrected jackknife",
+    "jackknife": "a paired jackknife",
     "bootstrap": "a paired bootstrap of {resamples:,} resamples",
     "delong": "DeLong's test",
     "score": "Kosinski's weighted generalised score test",
