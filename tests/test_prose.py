@@ -95,7 +95,8 @@ def test_a_number_that_ends_a_name_starts_no_item():
     assert read_answer("1. Diabetes type 2. 2. Gout 3. Flu") == ["Diabetes type 2", "Gout", "Flu"]
 
 
-def test_a_single_answer_needs_its_label():
+def test_a_single_answer_is_bare_or_has_a_label():
+    assert read_answer("Influenza") == read_answer("**Influenza**.") == ["Influenza"]
     assert read_answer("It is a hard case.\n\n**Final diagnosis:** Gout.") == ["Gout"]
     assert read_answer('{"reasoning": "a hot toe", "diagnosis": "Gout"}') == ["Gout"]
 
@@ -105,6 +106,9 @@ def test_a_single_answer_needs_its_label():
     [
         "",
         "ERROR",
+        "N/A",
+        "Unknown.",
+        "Gout, cellulitis, flu",
         "Error: 429 Too Many Requests",
         '{"error": {"message": "overloaded", "code": 529}}',
         "I'm sorry, but I can't diagnose.\nPlease see a doctor",

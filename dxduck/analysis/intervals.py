@@ -157,7 +157,7 @@ class Intervals:
         tables = rows[list(forms.CELLS)].to_numpy(float, na_value=np.nan).T
         for metric in metrics:
             assert isinstance(metric.form, forms.Rate | forms.OfTable)
-            low, high = two_by_two.bounds(metric.form, tables, self.inference)
+            low, high = two_by_two.bounds(metric.form, tables, self.inference).clip(*metric.range)
             rows = rows.assign(**{f"{metric.name}_low": low, f"{metric.name}_high": high})
         return rows
 

@@ -17,6 +17,10 @@ _MOST_BARE_WORDS = 8
 _LEAD_IN_LINES = 3
 _ITEM_LINES = 40  # more than one item takes, and it keeps a long answer linear
 _BROKEN_OFF = re.compile(r"\b(?:ha[sv]e?|and|with|of|the|as|such|include[sd]?),?$")
+_NO_ANSWER = re.compile(
+    r"(?i)(?:n/?a|nan|null|none|not?|un(?:known|clear|certain|sure)|insufficient|refus\w+"
+    r"|time(?:d )?out|failed|blocked)\b|\W*$"
+)
 _NAME_COLUMN = re.compile(r"(?i)diagnos|disease|condition|disorder|differential|\b(ddx|dx|name)\b")
 
 
@@ -77,7 +81,9 @@ def unmarked_names(lines: Sequence[Line]) -> list[str]:
     if texts and texts[0].endswith(":") and cues.names_diagnoses(texts[0]):
         del texts[0]
     names = [name.strip() for text in texts for name in text.removesuffix(".").split(";")]
-    is_bare = len(names) > 1 and not any(text.endswith(".") for text in texts[:-1])
+    if len(names) == 1 and (_NO_ANSWER.match(names[0]) or names[0].count(",") > 1):
+        return []
+    is_bare = not any(text.endswith(".") for text in texts[:-1])
     return _bare(names) if is_bare and all(name == name_in(name) for name in names) else []
 
 

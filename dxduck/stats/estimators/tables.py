@@ -82,7 +82,8 @@ class OfTable(_OfCells[forms.OfTable]):
     def interval(self, inference: Inference) -> Interval:
         calls = self.answers.calls
         table = calls.table / two_by_two.design_effect(calls.influence(self.form), self.units)
-        low, high = two_by_two.bounds(self.form, table[:, None], inference, calls.df(self.units))
+        ends = two_by_two.bounds(self.form, table[:, None], inference, calls.df(self.units))
+        low, high = ends.clip(*self.metric.range)
         return low.item(), high.item()
 
     def _unguarded_test(self, other: Self, method: str, inference: Inference) -> Result:
