@@ -277,3 +277,19 @@ def test_a_column_may_be_a_path_into_json(staged, tmp_path):
 )
 def test_an_option_of_one_value_is_refused_twice(cli, command, flag):
     assert f"{flag} takes one value" in cli.error(command)
+
+
+def test_a_file_for_each_run_is_refused_until_it_is_named(study, tmp_path, said):
+    files = [tmp_path / "first.csv", tmp_path / "second.csv"]
+    files[0].write_text("case,rank,dx\n1,1,gout\n2,1,flu\n")
+    files[1].write_text("case,rank,dx\n1,1,gout\n2,1,asthma\n2,2,flu\n")
+    with refused("both list case '2', from the same rank.*--each-file"):
+        study.load(files, source="llm")
+    with refused("--each-file needs .* --source"):
+        study.load(files, each_file="run")
+    study.load(long({"1": "gout", "2": "flu"}), source="truth", role="reference")
+    study.load(files, source="llm", each_file="run")
+    assert [row["source"] for row in view(study, "members")] == ["llm/first", "llm/second"]
+    assert list(study.summary()["top1"]) == [0.75]
+    study.load(files, source="merged", rank="none")
+    assert "The lists of 1 such case merge" in said()

@@ -54,6 +54,9 @@ class Naming(TypedDict, total=False):
     columns: Annotated[
         Literal["runs", "readers"] | None, Option("Repeated columns are these, of one source.")
     ]
+    each_file: Annotated[
+        Literal["run", "reader"] | None, Option("Each file is one of these, named by the file.")
+    ]
     replace: Replace
 
 
@@ -79,7 +82,9 @@ def member_kind(options: Naming) -> str | None:
     """What each source of a load is the mean of, if anything: "reader" or "run"."""
     if options["reader"] is not None or options["columns"] == "readers":
         return "reader"
-    return "run" if options["run"] is not None or options["columns"] == "runs" else None
+    if options["run"] is not None or options["columns"] == "runs":
+        return "run"
+    return options["each_file"]
 
 
 class AttributeOptions(CaseColumns, FileOptions, total=False):

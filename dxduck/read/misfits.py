@@ -33,12 +33,11 @@ def refuse_misfits(options: LoadOptions) -> None:
             )
     if options["role"] == "reference" and layout == "hit-rank":
         raise DxduckError("A hit-rank file names no diagnoses, so it cannot be a reference.")
-    if (
-        sum(each is not None for each in (options["reader"], options["run"], options["columns"]))
-        > 1
-    ):
+    of_members = options["reader"], options["run"], options["columns"], options["each_file"]
+    if sum(each is not None for each in of_members) > 1:
         raise DxduckError(
-            "Give only one of --reader, --run and --columns; --source-column takes another column."
+            "Give only one of --reader, --run, --columns and --each-file; "
+            "--source-column takes another column."
         )
     if options["alternatives"] is not None and options["alternatives"] in (
         "",

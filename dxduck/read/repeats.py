@@ -1,12 +1,14 @@
-"""Notice a long file that holds several lists for one case and source."""
+"""Notice long files that hold several lists for one case and source."""
 
 import re
+from collections.abc import Sequence
 
-from dxduck.common.messages import DxduckError, log, quoted
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.db.database import Database
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.table import Column, Table
+from dxduck.read.table import Column, Origin, Table
 
 _NUMBERED = r"(id|no|nr|num|number|index|idx|name)?"
 _READER = re.compile(rf"(reader|rater|annotator|observer){_NUMBERED}")
@@ -42,6 +44,18 @@ def refuse_repeated_lists(table: Table, options: LoadOptions, plan: Plan) -> Non
                 table.name,
                 quoted(column.header),
             )
+
+
+def check_lists_across_files(
+    database: Database, files: Sequence[Origin], options: LoadOptions
+) -> None:
+    """Several files may hold parts of one case's list, but not one list each."""
+    for case, first, last, is_restart, n_cases in database.run("repeats.across_files"):
+        both = f"{files[first - 1].name} and {files[last - 1].name} both list case {quoted(case)}"
+        remedy = "If each file is a run or a reader, say so with --each-file."
+        if is_restart and not options["rank_by_order"]:
+            raise DxduckError(f"{both}, from the same rank. {remedy}")
+        log.warning("%s. The lists of %s merge. %s", both, counted(n_cases, "such case"), remedy)
 
 
 def _varying(table: Table) -> list[Column]:

@@ -16,7 +16,7 @@ from dxduck.read.layouts import LAYOUTS
 from dxduck.read.layouts.plan import Plan
 from dxduck.read.layouts.truth import with_truth
 from dxduck.read.misfits import refuse_misfits
-from dxduck.read.repeats import refuse_repeated_lists
+from dxduck.read.repeats import check_lists_across_files, refuse_repeated_lists
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.suggest import likely_layout
 from dxduck.read.table import BadCellError, Column, MissingColumnError, Origin, Table
@@ -39,7 +39,12 @@ def stage_files(
     if not files:
         raise DxduckError("Name at least one file to load.")
     stems = [None if isinstance(data, pd.DataFrame) else Path(data).stem for data in files]
-    if not (options["source"] or options["source_column"] or _columns_name_sources(options)):
+    is_named = options["source"] or options["source_column"] or _columns_name_sources(options)
+    if options["each_file"] and not (is_named and all(stems) and len(set(stems)) == len(stems)):
+        raise DxduckError(
+            "--each-file needs files with different names, and --source or --source-column."
+        )
+    if not is_named:
         if None in stems:
             raise DxduckError("A DataFrame has no name. Give source= or source_column=.")
         if len(set(stems)) < len(stems):
@@ -52,7 +57,8 @@ def stage_files(
             table = Table(database, data, options, _wanted(options))
             is_by_column = options["source_column"] or table.source_header
             name = options["source"] or (None if is_by_column else stem)
-            database.run("layouts.start_file", number=number, name=name)
+            member = stem if options["each_file"] else None
+            database.run("layouts.start_file", number=number, name=name, member=member)
             plan = _stage(table, options)
         log.info(
             "%s: %s; %s.", table.name, counted(table.origin.n_rows, "row"), table.describe_use()
@@ -63,6 +69,8 @@ def stage_files(
             )
         )
         database.run("read.finish")
+    if len(staged) > 1 and options["layout"] == "long" and options["role"] != "reference":
+        check_lists_across_files(database, [each.origin for each in staged], options)
     return staged
 
 

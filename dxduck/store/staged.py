@@ -67,6 +67,8 @@ def refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], lay
         remedy = (
             "Give it one label."
             if source == files[number - 1].implied_reference
+            else "If each file is a run or a reader, say so with --each-file."
+            if other
             else "If a column tells them apart, name it with --run, --reader or "
             f"--source-column{hint}."
         )

@@ -26,13 +26,14 @@ create or replace temporary table staged_answers (
 set variable file_number = $number;
 set variable source_name = cast($name as text);
 set variable column_source = cast(null as text);
-set variable column_member = cast(null as text);
+set variable file_member = cast($member as text);
+set variable column_member = getvariable('file_member');
 -- Adding 0 turns -0 into 0.
 create or replace temporary macro to_score(cell) as getvariable('sign') * to_number(cell) + 0e0;
 
 -- name: start_column
 set variable column_source = cast($source as text);
-set variable column_member = cast($member as text);
+set variable column_member = coalesce(cast($member as text), getvariable('file_member'));
 
 -- name: sample
 select trimmed({cell}), source || case_id from case_rows limit 200;

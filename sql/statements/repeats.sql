@@ -57,3 +57,29 @@ select
         avg(cast(diagnosis_recurs as integer)) > 0.5
     )
 from cases;
+
+-- name: across_files
+-- Returns the case that looks most like a repeat, of those that several files list differently.
+with parts as (
+    select
+        source,
+        case_id,
+        file_number,
+        min(rank) as first_rank,
+        bit_xor(distinct hash(lower(trimmed(diagnosis)), rank, score)) as content
+    from staged
+    where diagnosis is not null
+    group by all
+)
+
+select
+    case_id,
+    min(file_number),
+    max(file_number),
+    count(distinct first_rank) < count(first_rank) as ranks_restart,
+    count(*) over ()
+from parts
+group by source, case_id
+having min(content) <> max(content)
+order by ranks_restart desc, case_id
+limit 1;
