@@ -1,9 +1,10 @@
 -- Number each test source with each reference that can judge it, where either is pending.
 -- The numbers lie above every source_id, so that both can serve as a list_id.
+-- They are 256 apart, or DuckDB packs them into a byte, which hides them from a filter on a source.
 insert into dx_store.pair_ids
 select
     (select coalesce(max(pair_id), $most_sources) from dx_store.pair_ids)
-        + row_number() over (order by tested.source_id, truth.source_id) as pair_id,
+        + 256 * row_number() over (order by tested.source_id, truth.source_id) as pair_id,
     tested.source_id,
     truth.source_id as reference_id
 from dx_store.sources as tested
