@@ -119,9 +119,10 @@ class Naive:
     def pooled(self, output):
         rows = list(self.diagnosis_metrics(output))
         n_listed = sum(map(len, output.values()))
+        is_clear = not n_listed and (not rows or any(row["tn"] for row in rows))
         return {
             "sensitivity": weighted(rows, "sensitivity", "n_reference"),
-            "specificity": weighted(rows, "specificity", "n_test") if n_listed else 1,
+            "specificity": 1 if is_clear else weighted(rows, "specificity", "n_test"),
             "ppv": weighted(rows, "ppv", "n_test"),
             "mean_list_length": n_listed / len(self.truth),
             **{cell: sum(row[cell] for row in rows) for cell in ("tp", "fp", "fn")},

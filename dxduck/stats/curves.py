@@ -229,7 +229,8 @@ class UsualOutput:
         weight = (tps + fps) * (negatives > 0)
         false_alarms = (weight * fps / np.maximum(negatives, 1)).sum(axis=0)
         tp, fp, fn = (cells.sum(axis=0) for cells in (tps, fps, fns))
+        is_clear = (tp + fp == 0) & ((fn == 0) | (negatives > 0).any(axis=0))
         return {
             "sensitivity": ratio(tp, tp + fn),
-            "specificity": np.where(tp + fp == 0, 1, 1 - ratio(false_alarms, weight.sum(axis=0))),
+            "specificity": np.where(is_clear, 1, 1 - ratio(false_alarms, weight.sum(axis=0))),
         }

@@ -112,11 +112,14 @@ def _tables(entries_by_cell: Floats | Ints, n_cases: float | Floats) -> Floats:
 
 def of_specificity(counts: LeaveOut) -> Jackknife:
     def terms(tables: Floats, _: Floats) -> list[Floats]:
-        tp, fp, _, tn = tables
+        tp, fp, fn, tn = tables
         weight = np.where(fp + tn > 0, tp + fp, 0)
-        return [weight * fp / np.maximum(fp + tn, 1), weight, tp + fp]
+        return [weight * fp / np.maximum(fp + tn, 1), weight, tp + fp, fn, tn]
 
-    def specificity(false_alarms: Floats, weight: Floats, n_listed: Floats) -> Floats:
-        return np.where(n_listed == 0, 1, 1 - ratio(false_alarms, weight))
+    def specificity(
+        false_alarms: Floats, weight: Floats, n_listed: Floats, fn: Floats, tn: Floats
+    ) -> Floats:
+        is_clear = (n_listed == 0) & ((fn == 0) | (tn > 0))
+        return np.where(is_clear, 1, 1 - ratio(false_alarms, weight))
 
     return counts.jackknife(terms, specificity)

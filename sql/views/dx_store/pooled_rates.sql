@@ -30,7 +30,7 @@ select
     cast(sum(fn) as bigint) as fn,
     cast(sum(tp) as double) / nullif(sum(n_reference), 0) as sensitivity,
     case
-        when sum(n_test) = 0 then 1
+        when sum(n_test) = 0 and sum(n_negative) > 0 then 1
         else fsum(n_test * specificity) / nullif(sum(case when n_negative > 0 then n_test end), 0)
     end as specificity,
     cast(sum(tp) as double) / nullif(sum(n_test), 0) as ppv,

@@ -39,6 +39,12 @@ pooled as (
     select source, reference, level, tp, fp, specificity, ppv from dx_store.pooled_walk where by_rank
 ),
 
+negatives as (
+    select source, reference, sum(n_negative) as n_negative
+    from dx_store.diagnosis_counts
+    group by source, reference
+),
+
 joined as (
     select
         running.*,
@@ -50,10 +56,13 @@ joined as (
         case when running.has_lists then coalesce(pooled.fp, 0) end as fp,
         pooled.specificity,
         pooled.ppv,
+        negatives.n_negative,
         coalesce(gains.total_ndcg, 0) as total_ndcg
     from running
     inner join denominators
         on running.source = denominators.source and running.reference = denominators.reference
+    left join negatives
+        on running.source = negatives.source and running.reference = negatives.reference
     left join pooled
         on running.source = pooled.source
         and running.reference = pooled.reference
@@ -67,7 +76,7 @@ select
     reference as reference,
     k as k,
     cast(tp as double) / nullif(n_reference, 0) as sensitivity,
-    case when tp + fp = 0 then 1 else specificity end as specificity,
+    case when n_negative = 0 then null when tp + fp = 0 then 1 else specificity end as specificity,
     ppv as ppv,
     tp as tp,
     fp as fp,

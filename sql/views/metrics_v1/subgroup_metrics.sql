@@ -14,7 +14,9 @@ select
     case when cases.mean_list_length is not null then coalesce(pooled.fp, 0) end as fp,
     case when cases.mean_list_length is not null then coalesce(pooled.fn, 0) end as fn,
     pooled.sensitivity as sensitivity,
-    case when cases.mean_list_length = 0 then 1 else pooled.specificity end as specificity,
+    case
+        when cases.mean_list_length = 0 and pooled.source is null then 1 else pooled.specificity
+    end as specificity,
     pooled.ppv as ppv,
     cases.comprehensiveness as comprehensiveness,
     cases.relevance as relevance,

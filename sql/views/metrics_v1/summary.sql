@@ -9,7 +9,10 @@ select
     pairs.n_unscored as n_unscored,
     cases.mean_list_length as mean_list_length,
     pooled.sensitivity as sensitivity,
-    case when cases.mean_list_length = 0 then 1 else pooled.specificity end as specificity,
+    -- Where neither side lists anything there is no pooled row, and every case is healthy.
+    case
+        when cases.mean_list_length = 0 and pooled.source is null then 1 else pooled.specificity
+    end as specificity,
     pooled.ppv as ppv,
     cases.comprehensiveness as comprehensiveness,
     cases.relevance as relevance,
