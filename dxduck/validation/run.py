@@ -12,7 +12,7 @@ from dxduck.common.progress import tracked
 from dxduck.db.database import Database
 from dxduck.validation import built_in, tables
 from dxduck.validation.spelling import nearest
-from dxduck.validation.suites import Check, Validator, read_suite
+from dxduck.validation.suites import Check, Validator, cannot_run, read_suite
 
 _MOST_STORED = 1000
 _PLACE = ["source", "reference", "file", "file_row", "value"]
@@ -47,11 +47,14 @@ def validate(database: Database, checks: Sequence[Check]) -> pd.DataFrame:
             name: values for name in check.parameters if (values := parameter(name)) is not None
         }
         rows = _applicable(check, table(check.table))
-        lacks_rows = rows.empty and check.table not in tables.SUSPECTS
+        if not check.columns.issubset(rows.columns):
+            raise cannot_run(check, rows)
+        is_vacuous = rows.empty and check.is_of_rows
+        lacks_rows = is_vacuous and check.table not in tables.SUSPECTS
         if lacks_rows or parameters.keys() != set(check.parameters):
             outcomes.append(_outcome(check, "not applicable", 0))
             continue
-        failing = validator.failing(check, rows, parameters) if len(rows) else rows
+        failing = rows if is_vacuous else validator.failing(check, rows, parameters)
         n_faults = tables.count_faults(rows, failing)
         outcomes.append(_outcome(check, "failed" if n_faults else "passed", n_faults))
         shown = rows if check.show_all else tables.one_per_fault(check.table, failing)

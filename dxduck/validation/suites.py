@@ -22,15 +22,30 @@ _SPARK_CONNECT = "pyspark.sql.connect"
 sys.modules.setdefault(_SPARK_CONNECT, None)  # type: ignore[arg-type]
 with warnings.catch_warnings(action="ignore"):
     import great_expectations as gx
+    from great_expectations.core.suite_parameters import parse_suite_parameter
     from great_expectations.data_context.types.base import ProgressBarsConfig
-    from great_expectations.exceptions.exceptions import ExpectationNotFoundError
-    from great_expectations.expectations.expectation import Expectation
+    from great_expectations.exceptions.exceptions import (
+        ExpectationNotFoundError,
+        SuiteParameterError,
+    )
+    from great_expectations.expectations.expectation import (
+        ColumnMapExpectation,
+        ColumnPairMapExpectation,
+        Expectation,
+        MulticolumnMapExpectation,
+    )
     from great_expectations.expectations.registry import get_expectation_impl
 if not sys.modules[_SPARK_CONNECT]:
     del sys.modules[_SPARK_CONNECT]
 
 _PARAMETER = "$PARAMETER"
 _MEMBERSHIP = ("expect_column_values_to_be_in_set", "expect_column_values_to_not_be_in_set")
+_OF_ROWS = (ColumnMapExpectation, ColumnPairMapExpectation, MulticolumnMapExpectation)
+_KEYS_BEFORE_1_0 = {
+    "expectation_suite_name": "name",
+    "evaluation_parameters": "suite_parameters",
+    "expectation_type": "type",
+}
 
 
 @dataclass(frozen=True)
@@ -45,11 +60,27 @@ class Check:
     parameters: list[str]
     expectation: Expectation
 
+    @property
+    def is_of_rows(self) -> bool:
+        """Whether it judges each row, and not a whole column or table."""
+        return isinstance(self.expectation, _OF_ROWS)
+
+    @property
+    def columns(self) -> set[str]:
+        """The columns whose values it reads."""
+        keys = ("column", "column_A", "column_B")
+        if self.expectation.expectation_type == "expect_column_to_exist":
+            return set()
+        named = {getattr(self.expectation, key, None) for key in keys}
+        if isinstance(self.expectation, MulticolumnMapExpectation):
+            named.update(self.expectation.column_list)
+        return {name for name in named if name is not None}
+
 
 def read_suite(path: Path) -> list[Check]:
     """Build each expectation by name: a suite read whole drops misspelled ones in silence."""
     try:
-        suite = json.loads(path.read_bytes())
+        suite = _in_todays_keys(json.loads(path.read_bytes()))
         entries = list(suite["expectations"])
     except OSError as error:
         raise DxduckError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
@@ -61,7 +92,9 @@ def read_suite(path: Path) -> list[Check]:
     for number, entry in enumerate(entries, 1):
         place = f"{path}, expectation {number}"
         try:
-            checks.append(_check(str(suite.get("name") or path.stem), number, entry))
+            entry = _in_todays_keys(entry)
+            name, parameters = str(suite.get("name") or path.stem), suite.get("suite_parameters")
+            checks.append(_check(name, number, entry, parameters or {}))
         except ExpectationNotFoundError:
             raise DxduckError(f"{place}: there is no type {quoted(entry['type'])}.") from None
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -69,20 +102,25 @@ def read_suite(path: Path) -> list[Check]:
     return checks
 
 
-def _check(suite: str, number: int, entry: dict[str, Any]) -> Check:
-    meta, kind = entry.get("meta") or {}, entry["type"]
-    severity = str(entry.get("severity", "error")).replace("critical", "error")
+def _in_todays_keys(record: dict[str, Any]) -> dict[str, Any]:
+    return {_KEYS_BEFORE_1_0.get(key, key): record[key] for key in {**record}}
+
+
+def _check(suite: str, number: int, entry: dict[str, Any], given: dict[str, object]) -> Check:
+    if "type" not in entry:
+        raise DxduckError("it has no `type`.")
+    meta, kind, kwargs = entry.get("meta") or {}, entry["type"], dict(entry.get("kwargs", {}))
+    severity = _severity(entry.get("severity"), kwargs.pop("severity", None))
     table = meta.get("table", "entries")
-    require_choice("severity", severity, ("error", "warning", "info"))
     require_choice("table", table, TABLES)
-    kwargs = entry.get("kwargs", {})
-    parameters = [
-        each[_PARAMETER]
-        for each in kwargs.values()
-        if isinstance(each, dict) and _PARAMETER in each
-    ]
-    for name in parameters:
-        require_choice("parameter", name, PARAMETERS)
+    parameters = []
+    for key, value in kwargs.items():
+        if isinstance(value, dict) and _PARAMETER in value:
+            name = value[_PARAMETER]
+            if name in PARAMETERS:
+                parameters.append(name)
+            else:
+                kwargs[key] = _own_parameter(name, given)
     return Check(
         suite=suite,
         name=str(meta.get("name", f"{number}_{kind}")),
@@ -94,6 +132,26 @@ def _check(suite: str, number: int, entry: dict[str, Any]) -> Check:
         parameters=parameters,
         expectation=get_expectation_impl(kind)(**kwargs),
     )
+
+
+def _severity(*stated: object) -> str:
+    """It may stand beside `kwargs`, or within them."""
+    severities = {str(each).replace("critical", "error") for each in stated if each is not None}
+    if len(severities) > 1:
+        raise DxduckError("it has two severities, one in `kwargs`. Keep one.")
+    severity = next(iter(severities), "error")
+    require_choice("severity", severity, ("error", "warning", "info"))
+    return severity
+
+
+def _own_parameter(expression: str, given: dict[str, object]) -> object:
+    try:
+        return parse_suite_parameter(expression, given)
+    except SuiteParameterError:
+        raise DxduckError(
+            f"Unknown parameter {quoted(expression)}. Give it a value in the suite's "
+            f"`suite_parameters`, or choose from {', '.join(PARAMETERS)}."
+        ) from None
 
 
 class Validator:
@@ -119,13 +177,19 @@ class Validator:
                 check.expectation, result_format="COMPLETE", expectation_parameters=parameters
             )
         if not outcome.success and not outcome.result:  # it raised, and was caught
-            raise DxduckError(
-                f"Suite {quoted(check.suite)}, {check.name} cannot run on the table "
-                f"{quoted(check.table)}, whose columns are {', '.join(rows.columns)}. "
-                "Check the column's name and type."
-            )
+            if len(rows):
+                raise cannot_run(check, rows)
+            return pd.DataFrame({"value": ["observed no value"]})
         if outcome.success:
             return rows.iloc[:0]
         if index := outcome.result.get("unexpected_index_list"):
             return rows[rows.index.isin(index)]
         return pd.DataFrame({"value": [f"observed {outcome.result.get('observed_value')}"]})
+
+
+def cannot_run(check: Check, rows: pd.DataFrame) -> DxduckError:
+    return DxduckError(
+        f"Suite {quoted(check.suite)}, {check.name} cannot run on the table "
+        f"{quoted(check.table)}, whose columns are {', '.join(rows.columns)}. "
+        "Check the column's name and type."
+    )
