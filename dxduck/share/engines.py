@@ -47,7 +47,11 @@ class Remote(Engine):
         self.inlined_for: int | None = None
 
     def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
-        parse_select(query)
+        try:
+            # Left to itself, sqlglot drops a clause that the engine lacks.
+            parse_select(query).sql(self.dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
+        except sqlglot.UnsupportedError as error:
+            raise DxduckError(f"The query cannot be put in {self.dialect}'s SQL: {error}") from None
         return self.fetch(query, parameters or {})
 
     def _own(self, sql: str) -> str:
@@ -68,10 +72,18 @@ class Postgres(Remote):
         sql = self._own(sql)
         if parameters:  # psycopg then takes any other % for the start of one
             sql = re.sub(r"%(?!\(\w+\)s)", "%%", sql)
-        # Leaves the connection as it was: idle, or inside the user's own transaction.
-        with self.handle.transaction(), self.handle.cursor() as cursor:
+        from psycopg.errors import InsufficientPrivilege
+
+        # Leaves the connection as it was, with its settings: idle, or in the user's transaction.
+        with self.handle.transaction(force_rollback=True), self.handle.cursor() as cursor:
             cursor.execute("set local jit = off")  # compiling these plans takes longer than running
-            cursor.execute(sql, dict(parameters) or None)
+            try:
+                cursor.execute(sql, dict(parameters) or None)
+            except InsufficientPrivilege as error:
+                raise DxduckError(
+                    f"PostgreSQL says: {error.diag.message_primary}. The role needs USAGE on the "
+                    "schemas dx_store and metrics_v1, and SELECT on all their tables."
+                ) from None
             columns = [(each.name, self._KINDS.get(each.type_code)) for each in cursor.description]
             return _frame(cursor.fetchall(), columns)
 
@@ -121,6 +133,8 @@ def connect(handle: Any) -> Analysis:
     engine = Postgres(handle) if hasattr(handle, "transaction") else Spark(handle)
     try:
         [settings] = engine.records("analysis.settings")
+    except DxduckError:
+        raise
     except Exception as error:  # each driver has its own errors
         raise DxduckError("No study is there. Run the scripts of `dxduck export` first.") from error
     if settings.format_version > len(MIGRATIONS):

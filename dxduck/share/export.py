@@ -1,5 +1,6 @@
 """Write a study's tables and views, or the empty schema, for PostgreSQL or Spark."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -9,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, require_choice
+from dxduck.common.messages import DxduckError, quoted, require_choice
 from dxduck.common.output import replacing_folder
 from dxduck.common.resources import statement
 from dxduck.db.database import Database
@@ -20,6 +21,7 @@ from dxduck.store.schema import MIGRATIONS, digests
 from dxduck.store.views import View, comment_statements, views
 
 _SCRIPTS = ("1_tables.sql", "2_views.sql", "3_load.sql", "3_derive.sql")
+_SPARK_WILDCARD = r"[][{}*?\\]"
 
 
 def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd.DataFrame:
@@ -114,12 +116,24 @@ def _load(study: Database, draft: Path, folder: Path, dialect: str) -> Iterator[
         file = _data_file(table, dialect)
         if dialect == "spark":
             study.execute(statement("share.write", rows=table), path=str(draft / file))
-            location = exp.to_identifier((folder / file).as_posix(), quoted=True).sql(dialect)
+            path = re.sub(_SPARK_WILDCARD, r"\\\g<0>", (folder / file).as_posix())
+            location = exp.to_identifier(path, quoted=True).sql(dialect)
             yield f"INSERT INTO {table} SELECT * FROM parquet.{location}"
         else:
+            _refuse_nul(study, table)
             study.execute(statement("share.write_text", rows=table), path=str(draft / file))
-            yield f"\\copy {table} FROM '{file}' WITH (FORMAT csv, ENCODING 'UTF8')"
+            yield f"\\copy {table} FROM '{file}' WITH (FORMAT csv, ESCAPE E'\\\\', ENCODING 'UTF8')"
             yield f"ANALYZE {table}"
+
+
+def _refuse_nul(study: Database, table: str) -> None:
+    texts = [f'"{column}"' for column, kind in _tables()[table].items() if kind == "VARCHAR"]
+    sql = statement("share.with_nul", table=table, texts=", ".join(texts))
+    if texts and (found := study.execute(sql)):
+        raise DxduckError(
+            f"PostgreSQL cannot hold the NUL character in {quoted(found[0][0])}, a text of "
+            f"{table}. Remove it from the file that it came from, and load that again."
+        )
 
 
 def _derive(dialect: str, depth: int) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A snapshot for BI tools: every view as a table, with intervals and tests."""
 
+import glob
 import shutil
 import tomllib
 from collections.abc import Iterator
@@ -50,7 +51,7 @@ def publish(engine: Engine, output: Path, options: PublishOptions) -> pd.DataFra
             *_write_views(study, engine, folder, options["cases"]),
             *_write_results(study, engine, folder, options),
         ]
-        sizes = [study.value("share.n_rows", path=_file(folder, each)) for each in written]
+        sizes = [study.value("share.n_rows", path=_pattern(folder, each)) for each in written]
         if not parquet:
             with connect(draft, read_only=False) as snapshot:
                 _fill(snapshot, folder, written)
@@ -80,6 +81,11 @@ def _refuse_other_data(output: Path, parquet: bool) -> None:
 
 def _file(folder: Path, table: Relation) -> str:
     return str(folder.absolute() / f"{table.name}.parquet")
+
+
+def _pattern(folder: Path, table: Relation) -> str:
+    """DuckDB writes to a path, but reads every file that matches it."""
+    return glob.escape(_file(folder, table))
 
 
 def _write_views(study: Database, engine: Engine, folder: Path, cases: bool) -> Iterator[Relation]:
@@ -157,7 +163,7 @@ def _fill(snapshot: Database, folder: Path, written: list[Relation]) -> None:
     for table in written:
         columns = ", ".join(f'"{column}" as "{column}"' for column in table.column_comments)
         slots = {"schema": table.schema, "name": table.name, "columns": columns}
-        snapshot.execute(statement("share.read", **slots), path=_file(folder, table))
+        snapshot.execute(statement("share.read", **slots), path=_pattern(folder, table))
         comments = comment_statements(table, table.full_name, "table")
         snapshot.connection.execute(
             ";".join(comments + comment_statements(table, f"main.{table.name}"))

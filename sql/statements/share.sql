@@ -13,8 +13,15 @@ select * from {rows}
 copy (from {rows}) to $path (format parquet);
 
 -- name: write_text
--- PostgreSQL's CSV: every value is quoted, so an unquoted blank is null.
-copy (from {rows}) to $path (format csv, header false, force_quote *);
+-- PostgreSQL's CSV: every value is quoted, so an unquoted blank is null. Backslashes are
+-- doubled, or psql would take a line of \. within a value for the end of the data.
+copy (from {rows}) to $path (format csv, header false, force_quote *, escape '\');
+
+-- name: with_nul
+select text
+from (select unnest([{texts}]) as text from {table})
+where contains(text, chr(0))
+limit 1;
 
 -- name: large_groups
 (from metrics_v1.subgroup_metrics where not is_small)
