@@ -15,6 +15,8 @@ from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics import registry
 from dxduck.metrics.metric import UNAUDITED
+from dxduck.options.analysing import DiffOptions
+from dxduck.options.unused import note_unused
 from dxduck.stats.results import Inference
 from dxduck.stats.support import FEW, unseen_share
 
@@ -89,6 +91,11 @@ def _passes(test: Row, margin: float | None, inference: Inference) -> bool:
     unseen = unseen_share(result.n_trials, inference.quantile())
     loss = metric.span if isfinite(metric.span) else max(result.estimate_b, 1)
     return (lacks_interval or least > -margin) and gain * (1 - unseen) - loss * unseen > -margin
+
+
+def note_untested(options: DiffOptions) -> None:
+    of_tests = ("metric", "margin", "level", "seed", "resamples", "cluster", "fixed_readers")
+    note_unused(DiffOptions, options, of_tests, "only the changes in metrics are tested")
 
 
 def changes(

@@ -15,6 +15,7 @@ from dxduck.metrics.metric import Metric
 from dxduck.stats import methods
 from dxduck.stats.answers import Answers, gains
 from dxduck.stats.arrays import Flags, Floats, Interval, Ints, renumbered
+from dxduck.stats.columns import cluster_note
 from dxduck.stats.entries import Entries
 from dxduck.stats.estimators import estimator
 from dxduck.stats.results import Inference, Result
@@ -42,6 +43,7 @@ class Sample:
         self.n_left_out = int(np.count_nonzero(np.bincount(np.concatenate(own)))) - self.n_cases
         self._index = np.full(engine.records("sample.last_key")[0].case_key + 1, -1, np.int32)
         self._index[self.keys] = np.arange(self.n_cases)
+        self.cluster = cluster
         self.units = None if cluster is None else self._units(cluster)
         self._fetched: dict[tuple[object, ...], Entries] = {}
         self._answers: dict[Pair, Answers] = {}
@@ -50,7 +52,8 @@ class Sample:
     @property
     def note(self) -> str:
         """What a reader of any result from these cases must know."""
-        return methods.few_clusters_note(self.units)
+        notes = cluster_note(self.cluster), methods.few_clusters_note(self.units)
+        return "; ".join(filter(None, notes))
 
     @cached_property
     def diagnoses(self) -> dict[int, str]:

@@ -83,6 +83,8 @@ def choose(
         "threshold": np.nan if by_rank else sign * level.fillna(np.inf) + 0.0,
         "top": (-level.fillna(0) if by_rank else level * np.nan).astype("Int64"),
     }
+    if sample.note:
+        log.warning("Cross-validation: %s.", sample.note)
     held_out = cross_validated(entries, sample.units, goal, inference)
     estimates = {f"cv_{name}": held_out.get(name, np.nan) for name in _OUT_OF_SAMPLE}
     counts = points.astype(dict.fromkeys(("tp", "fp", "fn", "tn"), "Int64"))

@@ -16,6 +16,7 @@ from dxduck.options.analysing import (
     QueryTestOptions,
     ThresholdOptions,
 )
+from dxduck.options.checking import settled
 from dxduck.present import blocks
 from dxduck.present.leaderboard import layout
 from dxduck.study import Study
@@ -112,6 +113,8 @@ def diff(
     **options: Unpack[DiffOptions],
 ) -> None:
     """What changed between two versions of a program; a gate for CI."""
+    from dxduck.analysis.diff import note_untested
+
     metrics = study.diff(old, new, **options)
     if part in (None, "metrics"):
         show(metrics, output_format, blocks.tests)
@@ -125,6 +128,8 @@ def diff(
         diagnosis=options["diagnosis"],
     )
     if part not in (None, "metrics"):
+        if not options["fail_on"]:
+            note_untested(settled(DiffOptions, options))
         show(changes(show=str(part)), output_format)
     elif part is None and output_format == "table":
         for name in ("diagnoses", "cases"):

@@ -55,4 +55,8 @@ def sql(
     **options: Unpack[Restricting],
 ) -> None:
     """Run one read-only query. `dxduck dictionary` lists the views."""
-    show(study.sql(query, **options), output_format)
+    rows = study.sql(query, **options)
+    if output_format == "table" and list(rows) == ["explain_key", "explain_value"]:
+        print(*rows["explain_value"], sep="\n")  # a plan is a drawing, of many lines
+    else:
+        show(rows, output_format)

@@ -1,6 +1,7 @@
 """A DuckDB connection that stays offline, writes files old readers open, and fails clearly."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -11,10 +12,12 @@ import pandas as pd
 
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.common.resources import statement
-from dxduck.db.engine import ONE_SELECT, CaseSet, Engine, used_parameters
+from dxduck.db.engine import DATES, ONE_SELECT, CaseSet, Engine, used_parameters
 
 # DuckDB names a database after its file, and then cannot tell it from a schema of that name.
 _SCHEMA_NAMES = {"dx_store", "metrics_v1"}
+_EXPLAIN = re.compile(r"\s*explain\s+(analy[sz]e\b)?", re.IGNORECASE)
+_EXACT_IN_A_DOUBLE = 2**53
 
 
 class Database(Engine):
@@ -27,12 +30,22 @@ class Database(Engine):
 
     def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
         try:
-            kinds = [each.type for each in self.connection.extract_statements(query)]
-            if kinds != [duckdb.StatementType.SELECT]:
-                raise DxduckError(ONE_SELECT)
-            return self.connection.execute(query, parameters).df()
+            self._require_query(query)
+            result = self.connection.execute(query, parameters)
+            kinds = [str(kind) for _, kind, *_ in result.description]
+            return _as_typed(result.df(), kinds)
         except duckdb.Error as error:
             raise DxduckError(f"The query fails. {error}") from None
+
+    def _require_query(self, query: str) -> None:
+        kinds = [each.type for each in self.connection.extract_statements(query)]
+        if kinds == [duckdb.StatementType.EXPLAIN] and (explain := _EXPLAIN.match(query)):
+            self._require_query(query[explain.end() :])  # EXPLAIN ANALYZE runs it
+        elif kinds != [duckdb.StatementType.SELECT]:
+            from dxduck.db.user_sql import is_pivot  # sqlglot is slow
+
+            if not is_pivot(query):  # which DuckDB runs as several statements
+                raise DxduckError(ONE_SELECT)
 
     def settled(self, cases: CaseSet, name: str) -> CaseSet:
         """Keep the cases in a temporary table, which the parameter `name` finds them in."""
@@ -64,6 +77,16 @@ class Database(Engine):
         self.connection.unregister("given")
 
 
+def _as_typed(rows: pd.DataFrame, kinds: Sequence[str]) -> pd.DataFrame:
+    """pandas gets a sum of integers as a double, and a date as a time."""
+    for position, kind in enumerate(kinds):
+        values = rows.iloc[:, position]
+        if kind == "HUGEINT" and not (values.abs() >= _EXACT_IN_A_DOUBLE).any():
+            rows.isetitem(position, values.astype("Int64" if values.hasnans else "int64").array)
+    rows.attrs[DATES] = [position for position, kind in enumerate(kinds) if kind == "DATE"]
+    return rows
+
+
 @contextmanager
 def connect(path: Path, *, read_only: bool, memory_limit: str | None = None) -> Iterator[Database]:
     if path.name.split(".")[0].lower() in _SCHEMA_NAMES:
@@ -91,6 +114,11 @@ def connect(path: Path, *, read_only: bool, memory_limit: str | None = None) -> 
             f"{path}: out of memory ({first_line(error)}). Raise --memory-limit, or free some."
         ) from None
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        if ".wal?" in str(error):  # it takes what follows a ? for an address's parameters
+            raise DxduckError(
+                f"{path.name}: DuckDB cannot write a database in a folder with a ? in its name. "
+                "Use another folder."
+            ) from None
         raise DxduckError(
             f"{path}: {first_line(error)}. Check that the disk has room and the file is intact."
         ) from None
@@ -114,7 +142,12 @@ def _not_a_database(path: Path) -> str:
 
 
 def _why_not_opened(path: Path, reason: str) -> str:
-    if any(sign in reason for sign in ("set lock", "different configuration", "being used")):
+    if "different configuration" in reason:
+        return (
+            f"{path} is open in another connection of this Python process. "
+            "Close that connection, and try again."
+        )
+    if any(sign in reason for sign in ("set lock", "being used")):
         return (
             f"{path} is locked by another program. Close it there and try again; "
             "a dashboard can read a copy made by `dxduck publish`."

@@ -11,6 +11,7 @@ import pandas as pd
 from dxduck.common.resources import statement
 
 ONE_SELECT = "Give one SELECT query; the study is opened read-only."
+DATES = "dates"  # in the `attrs` of a query's rows: the positions of the columns that have no time
 
 
 Record = TypeVar("Record")

@@ -11,28 +11,17 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
+from dxduck.db.engine import DATES
+from dxduck.present import latex
 from dxduck.present.blocks import Layout
 from dxduck.present.cells import Block
-
-_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "–": "--",
-    "≥": r"$\geq$",
-}
 
 
 def render(rows: pd.DataFrame, output: str, layout: Layout, width: int | None = None) -> str:
     """CSV and JSON hold every column in full; the others show what `layout` picks, rounded."""
     if output == "csv":
         return to_csv(rows)
+    rows = _with_plain_dates(rows)
     if output == "json":
         return to_json(rows)
     writers = {
@@ -41,6 +30,13 @@ def render(rows: pd.DataFrame, output: str, layout: Layout, width: int | None = 
         "latex": to_latex,
     }
     return "\n\n".join(map(writers[output], layout(rows))) + "\n"
+
+
+def _with_plain_dates(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.copy(deep=False)
+    for position in rows.attrs.get(DATES, ()):
+        rows.isetitem(position, rows.iloc[:, position].astype("str").array)
+    return rows
 
 
 def to_csv(rows: pd.DataFrame) -> str:
@@ -80,7 +76,7 @@ def _json_value(value: Any) -> Any:
 
 def to_text(block: Block, width: int | None) -> str:
     """Align the columns. Those that do not fit follow in another table, under the same keys."""
-    rows = [[_one_line(cell) for cell in row] for row in [block.headers, *block.rows]]
+    rows = [[one_line(cell) for cell in row] for row in [block.headers, *block.rows]]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["─" * each for each in widths])
 
@@ -94,9 +90,9 @@ def to_text(block: Block, width: int | None) -> str:
         for columns in _fitting(widths, block.n_keys, width if block.n_keys else None)
     ]
     notes = [
-        textwrap.fill(_one_line(note), min(width or 100, 100)) for note in block.note.splitlines()
+        textwrap.fill(one_line(note), min(width or 100, 100)) for note in block.note.splitlines()
     ]
-    return "\n".join(filter(None, [_one_line(block.title), "\n\n".join(tables), *notes]))
+    return "\n".join(filter(None, [one_line(block.title), "\n\n".join(tables), *notes]))
 
 
 def _fitting(widths: list[int], n_keys: int, room: int | None) -> Iterator[list[int]]:
@@ -113,7 +109,9 @@ def _fitting(widths: list[int], n_keys: int, room: int | None) -> Iterator[list[
 def markdown_text(text: str) -> str:
     # An underscore inside a word is no emphasis, and stays readable.
     special = r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])"
-    return re.sub(special, lambda char: f"\\{char[0]}", _one_line(text))
+    escaped = re.sub(special, lambda char: f"\\{char[0]}", one_line(text).lstrip(" "))
+    # Before the mark that would start a list or a rule.
+    return re.sub(r"^(\d+(?=[.)]( |$))|(?=[-+]( |$)|--))", r"\1\\", escaped)
 
 
 def to_markdown(block: Block) -> str:
@@ -126,7 +124,7 @@ def to_markdown(block: Block) -> str:
 
 def to_latex(block: Block) -> str:
     def text(cell: str) -> str:
-        return "".join(_LATEX.get(char, char) for char in _one_line(cell))
+        return latex.escaped(one_line(cell))
 
     header, *rows = (" & ".join(map(text, row)) + r" \\" for row in [block.headers, *block.rows])
     alignment = "".join("r" if is_number else "l" for is_number in block.is_number)
@@ -135,6 +133,6 @@ def to_latex(block: Block) -> str:
     return "\n".join([*comments, rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}"])
 
 
-def _one_line(text: str) -> str:
-    """Control characters would break a row, or drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
+def one_line(text: str) -> str:
+    """Control characters would break a row, drive the terminal, or make XML invalid."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]+", " ", text)

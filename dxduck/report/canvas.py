@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from dxduck.present.formats import one_line
+
 # Okabe and Ito's colours, less the yellow that fades on white. Markers tell further sources apart.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 _MARKERS = "osD^vP*X<>h"
@@ -101,7 +103,7 @@ def legend(figure: Figure, entries: Legend) -> None:
 
 def short(text: str, most: int) -> str:
     """Cut the middle: long names tend to differ at their ends."""
-    text = " ".join(text.split())
+    text = " ".join(one_line(text).split())
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
 

@@ -21,6 +21,7 @@ from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 from dxduck.options.checking import picked
 from dxduck.options.delivering import ReportOptions
+from dxduck.options.unused import note_unused
 from dxduck.stats import Inference, holm
 from dxduck.store.attributes import Attribute, all_attributes, find_attribute
 
@@ -63,6 +64,10 @@ class Evidence:
         """The diagnosis asked for, or the only one of a classifier's study."""
         if self.options["diagnosis"] is not None:
             return tables.diagnosis_names(self.selection, [self.options["diagnosis"]])[0]
+        return self.only_diagnosis
+
+    @cached_property
+    def only_diagnosis(self) -> str | None:
         names = {
             name
             for pair in self.selection.pairs
@@ -140,8 +145,12 @@ class Evidence:
 
     @cached_property
     def ranking(self) -> list[str]:
-        rows = self.summary if self.audit else self.estimates
-        return list(rows.sort_values(self.headline, ascending=False, kind="stable")["source"])
+        if self.options["diagnosis"] is None:
+            rows, metric = self.summary if self.audit else self.estimates, self.headline
+        else:
+            rows = self.diagnoses[self.diagnoses["diagnosis"] == self.diagnosis]
+            metric = headline(rows, has_diagnosis=True, is_audited=False)
+        return list(rows.sort_values(metric, ascending=False, kind="stable")["source"])
 
     @property
     def tests_all_pairs(self) -> bool:
@@ -193,7 +202,11 @@ class Evidence:
 
     def _attributes(self) -> list[Attribute]:
         if self.options["by"]:
-            return [find_attribute(self.engine, name) for name in self.options["by"]]
+            named = [find_attribute(self.engine, name) for name in self.options["by"]]
+            for option, kind in (("bins", "number"), ("period", "date")):
+                if all(each.kind != kind for each in named):
+                    note_unused(ReportOptions, self.options, [option], f"no --by holds {kind}s")
+            return named
         if self.options["bins"] or self.options["period"]:
             raise DxduckError("--bins and --period need --by.")
         # An attribute with many values may identify patients, and makes no readable figure.

@@ -1,10 +1,13 @@
 """The kinds of figure, by name."""
 
 from collections.abc import Callable
+from functools import partial
 
 from matplotlib.figure import Figure
 
 from dxduck.common.messages import require_choice
+from dxduck.options.delivering import ReportOptions
+from dxduck.options.unused import note_unused, refuse_unused
 from dxduck.report import canvas, classifier_figures, list_figures
 from dxduck.report.evidence import Evidence
 
@@ -21,9 +24,25 @@ KINDS: dict[str, Callable[[Evidence], Figure]] = {
     "calibration": classifier_figures.calibration,
     "net-benefit": classifier_figures.net_benefit,
 }
+_OF_WHOLE_LISTS = ("top-k", "diagnosis-rocs", "missed", "subgroups")
+_OF_INTERVALS = ("level", "seed", "resamples", "cluster")
 
 
 def draw(kind: str, evidence: Evidence) -> Figure:
-    require_choice("kind of figure", kind, KINDS)
     with canvas.styled():
         return KINDS[kind](evidence)
+
+
+def check_options(kind: str, evidence: Evidence) -> None:
+    """Of a report's options, a figure uses only its own."""
+    require_choice("kind of figure", kind, KINDS)
+    options = evidence.options
+    refuse, note = (partial(each, ReportOptions, options) for each in (refuse_unused, note_unused))
+    if kind in _OF_WHOLE_LISTS and not evidence.only_diagnosis:
+        refuse(["diagnosis"], f"the figure {kind} covers every diagnosis")
+    if kind != "subgroups":
+        refuse(["by", "bins", "period"], f"the figure {kind} has no groups. --where draws one")
+        note(_OF_INTERVALS, f"the figure {kind} has no intervals")
+    if kind != "cost":
+        note(["cost_fn", "cost_fp"], f"the figure {kind} has no costs")
+    note(["title", "diff", "case_ids"], "only a report has that")

@@ -18,13 +18,14 @@ from dxduck.common.output import replacing
 from dxduck.common.progress import working
 from dxduck.db.engine import Engine
 from dxduck.options.delivering import ReportOptions
-from dxduck.present.formats import markdown_text, to_markdown
+from dxduck.options.unused import note_unused
+from dxduck.present.formats import markdown_text, one_line, to_markdown
 from dxduck.report import canvas, leaderboard, sections, words
 from dxduck.report.document import Document, Picture, Section
 from dxduck.report.evidence import Evidence
-from dxduck.report.figures import draw
+from dxduck.report.figures import check_options, draw
 from dxduck.report.workbook import refuse_other_workbook, write_workbook
-from dxduck.study.analysis import Analysis
+from dxduck.study.analysis import Analysis, check_for_panels
 
 
 def write_report(study: Analysis, output: Path, options: ReportOptions, name: str) -> None:
@@ -55,8 +56,11 @@ def write_plot(study: Analysis, kind: str, output: Path | None, options: ReportO
         raise DxduckError("Of the figures, --audit corrects only subgroups.")
     with study.auditing(options) as audit, study.scored(options) as engine:
         pairs = against_one_reference(engine, as_list(options["source"]), options["reference"])
+        check_for_panels(pairs, options)
         notices.announce(engine, pairs)
-        figure = draw(kind, Evidence(engine, pairs, options, audit))
+        evidence = Evidence(engine, pairs, options, audit)
+        check_options(kind, evidence)
+        figure = draw(kind, evidence)
     if output is not None:
         with replacing(output) as draft:
             draft.write_bytes(canvas.to_bytes(figure, extension))
@@ -67,11 +71,17 @@ def _document(
     engine: Engine, everyone: Engine, options: ReportOptions, name: str, audit: Audit | None
 ) -> Document:
     pairs = select(engine, options["source"], options["reference"]).shown
+    check_for_panels(pairs, options)
     notices.announce(engine, pairs)
     all_evidence = [
         Evidence(engine, [pair for pair in pairs if pair.reference == reference], options, audit)
         for reference in dict.fromkeys(pair.reference for pair in pairs)
     ]
+
+    if not any(each.diagnosis for each in all_evidence):
+        note_unused(
+            ReportOptions, options, ["cost_fn", "cost_fp"], "a report on lists has no costs"
+        )
 
     def titled(section: Section, evidence: Evidence) -> Section:
         suffix = f": {evidence.reference}" if len(all_evidence) > 1 else ""
@@ -83,7 +93,7 @@ def _document(
         body += [titled(each, evidence) for each in sections.of_reference(evidence, everyone)]
     body.append(sections.methods(engine, all_evidence))
     return Document(
-        title=options["title"] or f"Diagnostic performance: {name}",
+        title=one_line(options["title"] or f"Diagnostic performance: {name}"),
         findings=[
             *notices.cohort_notices(engine),
             *notices.judge_notices(engine),
@@ -112,7 +122,8 @@ def _html(document: Document) -> str:
     templates.filters["commands"] = lambda text: Markup(
         re.sub(r"`(dxduck [a-z -]+)`", r"<code>\1</code>", str(escape(text)))
     )
-    return templates.get_template("report.html").render(document=document)
+    page = templates.get_template("report.html").render(document=document)
+    return "\n".join(map(one_line, page.split("\n")))
 
 
 def _markdown(document: Document, output: Path) -> str:
@@ -127,5 +138,10 @@ def _markdown(document: Document, output: Path) -> str:
         return links[-1]
 
     templates = _templates()
-    templates.filters |= {"text": markdown_text, "table": to_markdown, "link": link}
+    templates.filters |= {
+        "text": markdown_text,
+        "table": to_markdown,
+        "one_line": one_line,
+        "link": link,
+    }
     return re.sub(r"\n{3,}", "\n\n", templates.get_template("report.md").render(document=document))

@@ -55,7 +55,12 @@ def run_test(
             f"{method} takes the columns {', '.join(_COLUMNS[method])}, but the result has "
             f"{listed(frame.columns)}. Select just those."
         )
-    return on_columns(method, [column for _, column in frame.items()], inference, clusters)
+    result = on_columns(method, [column for _, column in frame.items()], inference, clusters)
+    return result.noting(cluster_note(cluster))
+
+
+def cluster_note(cluster: str | None) -> str:
+    return "" if cluster is None else f"clustered by {quoted(cluster)}"
 
 
 def on_columns(method: str, columns: list[Any], inference: Inference, clusters: Any) -> Result:

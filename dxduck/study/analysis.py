@@ -40,6 +40,7 @@ from dxduck.options.analysing import (
 )
 from dxduck.options.checking import checked, picked
 from dxduck.options.shared import LEVEL, Against, Auditing, Restricting, Selecting
+from dxduck.options.unused import note_unused
 from dxduck.store.judges import all_judges
 from dxduck.store.sources import find
 
@@ -166,6 +167,8 @@ class Analysis(ABC):
         intervals, diagnosis = _intervals(options), options["diagnosis"]
         with self._selected(options) as selection:
             sweep = tables.curve_basis(selection, options["basis"], diagnosis is not None)
+            if sweep == "rank":
+                note_unused(CurveOptions, options, ["resolution"], "every rank is shown")
             name = next(iter(tables.diagnosis_names(selection, as_list(diagnosis))), None)
 
             def table(part: Selection) -> pd.DataFrame:
@@ -235,7 +238,13 @@ class Analysis(ABC):
         """Return Cohen's kappa for each diagnosis, between any two sources."""
         with self.scored(options) as engine:
             for name in (a, b):
-                if not find(engine, name).has_usual:
+                source = find(engine, name)
+                if source.layout == "hit-rank":
+                    raise DxduckError(
+                        f"{quoted(name)} holds only the ranks of hits, so it names no diagnoses "
+                        "to agree on. `dxduck compare` tests two such sources."
+                    )
+                if not source.has_usual:
                     raise DxduckError(f"{quoted(name)} has no usual output. See `dxduck cutoff`.")
             notices.announce(engine, [])
             rows = engine.query("tables.agreement", a=a, b=b)
@@ -250,6 +259,8 @@ class Analysis(ABC):
         from dxduck.stats import Inference
 
         goal, inference = threshold.parse_goal(options), picked(Inference, options)
+        if not goal.on_lower_bound:
+            note_unused(ThresholdOptions, options, ["level"], "it is the level of --lower-bound")
         with self._paired([source], options) as (engine, [pair]):
             refuse_panels([pair], "`dxduck threshold`")
             rows = threshold.choose(engine, pair, goal, inference, options)
@@ -278,6 +289,7 @@ class Analysis(ABC):
             self._paired([old, new], options) as (engine, (before, after)),
         ):
             if show != "metrics":
+                diff.note_untested(options)
                 return diff.changes(engine, before, after, show, question.diagnoses)
             question = replace(question, audit=audit)
             return diff.metric_changes(engine, before, after, question, fail_on, margin)
@@ -291,7 +303,7 @@ class Analysis(ABC):
     def _selected(self, options: Selecting) -> Iterator[Selection]:
         with self.scored(options) as engine:
             selection = select(engine, options["source"], options["reference"])
-            _check_for_panels(selection.shown, options)
+            check_for_panels(selection.shown, options)
             notices.announce(engine, selection.pairs)
             yield selection.with_members() if options.get("members") else selection
 
@@ -301,12 +313,12 @@ class Analysis(ABC):
     ) -> Iterator[tuple[Engine, list[Pair]]]:
         with self.scored(options) as engine:
             pairs = against_one_reference(engine, sources, options["reference"])
-            _check_for_panels(pairs, {"fixed_readers": options.get("fixed_readers")})
+            check_for_panels(pairs, {"fixed_readers": options.get("fixed_readers")})
             notices.announce(engine, pairs)
             yield engine, pairs
 
 
-def _check_for_panels(pairs: Sequence[Pair], options: Mapping[str, object]) -> None:
+def check_for_panels(pairs: Sequence[Pair], options: Mapping[str, object]) -> None:
     for name in ("fixed_readers", "members", "method"):
         if options.get(name) and not any(isinstance(pair, Panel) for pair in pairs):
             raise DxduckError(
@@ -321,6 +333,9 @@ def _intervals(options: Estimating) -> "Intervals | None":
             raise DxduckError("--cluster and --level change intervals, so they need --ci.")
         if options.get("method") or options.get("fixed_readers"):
             raise DxduckError("--method and --fixed-readers change intervals, so they need --ci.")
+        note_unused(
+            Estimating, options, ("seed", "resamples"), "there are no intervals without --ci"
+        )
         return None
     from dxduck.analysis.intervals import Intervals
     from dxduck.stats import Inference
@@ -339,6 +354,8 @@ def _question(options: OnCurveOptions | DiffOptions | LeaderboardOptions) -> "Qu
     from dxduck.analysis.compare import Question
     from dxduck.stats import Inference
 
+    if options.get("each_diagnosis"):
+        note_unused(OnCurveOptions, options, ["diagnosis"], "--each-diagnosis gives them all")
     question = picked(Question, {**options, "inference": picked(Inference, options), "audit": None})
     metrics = as_list(cast(Names, options.get("metric")))
     return replace(question, metrics=metrics, diagnoses=as_list(options["diagnosis"]))
