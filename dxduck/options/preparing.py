@@ -16,6 +16,10 @@ class FileOptions(TypedDict, total=False):
     na: Annotated[Texts, Option("Text that means blank; repeatable.", ())]
     where: Annotated[str | None, Option("Keep only these rows, such as \"site = 'A'\".")]
     sheet: Annotated[str | None, Option("The sheet of a workbook that has several.")]
+    hidden: Annotated[Literal["read", "skip"] | None, Option("A sheet's hidden rows and columns.")]
+    stored: Annotated[
+        Texts, Option("Read this column without its labels or format; repeatable.", (), "COLUMN")
+    ]
     encoding: Annotated[str | None, Option("If not UTF-8, UTF-16 or Windows-1252.")]
     decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark, where unclear.")]
 
@@ -36,6 +40,7 @@ class EntryColumns(TypedDict, total=False):
     verdict: Annotated[str | None, Option("A judge's right/wrong column.")]
     label: Annotated[str | None, Option("The column of the truth, to become a reference.")]
     positive: Annotated[Texts, Option("binary: a positive label.", ())]
+    negative: Annotated[Texts, Option("binary: a negative label; then name them all.", ())]
     count: Annotated[str | None, Option("binary: a column that repeats rows.")]
     separator: Annotated[str | None, Option("list: what parts the names, or none.")]
     alternatives: Annotated[

@@ -1,10 +1,11 @@
 """Stage cases and their attributes in the temporary table `staged_attributes`."""
 
-from dxduck.common.messages import DxduckError, log
+from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.db.database import Database
 from dxduck.options.preparing import AttributeOptions
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
+from dxduck.read.missing import warn_of_missing
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.table import BadCellError, Column, Origin, Table
 from dxduck.read.where import keep_rows
@@ -37,6 +38,9 @@ def _kind(table: Table, column: Column, options: AttributeOptions) -> tuple[str,
     except BadCellError as stray:
         if table.run("cases.is_mostly_numbers", {"cell": str(column)})[0][0]:
             log.warning("%s Until then the column is read as text.", stray)
+        else:
+            counts = table.run("cases.value_counts", {"cell": str(column)})
+            warn_of_missing(f"{table.name}, column {quoted(column.header)}", "a group", counts)
     except DxduckError as unclear:
         log.warning("%s Until then it is read as text.", unclear)
         return "text", False

@@ -2,17 +2,18 @@
 
 import codecs
 import csv
+import gzip
 import hashlib
 import io
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 import duckdb
-import numpy as np
 import pandas as pd
 
 from dxduck.common import limits
@@ -20,14 +21,17 @@ from dxduck.common.messages import DxduckError, log
 from dxduck.common.resources import statement
 from dxduck.db.database import Database, first_line
 from dxduck.options.preparing import FileOptions
-from dxduck.read.header import find_header
+from dxduck.read import labelled
+from dxduck.read.frames import plain_column
+from dxduck.read.header import HEADER_HINT, find_header
 from dxduck.read.json_rows import json_rows
-from dxduck.read.workbook import sheet_rows
+from dxduck.read.workbook import Doubts, read_sheet
 
 Data = str | PathLike[str] | pd.DataFrame
 _DELIMITERS = ",\t;|"
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON = (".json", ".jsonl", ".ndjson")
+_QUOTE_REMEDY = "Put quotes around a cell that holds the separator."
 # UTF-32 comes first, as its little-endian mark begins with UTF-16's.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -43,6 +47,11 @@ class Typed:
     sha256: str
     headers: list[str]
     source_header: str | None = None  # the column that a JSON mapping's inner keys became
+    doubts: Doubts = field(default_factory=Doubts)
+
+
+def stem_of(data: Data) -> str | None:
+    return None if isinstance(data, pd.DataFrame) else _unpacked_path(Path(data)).stem
 
 
 def read_typed(
@@ -50,36 +59,80 @@ def read_typed(
 ) -> Typed:
     """`wanted` holds the folded column names that give the header row away."""
     if isinstance(data, pd.DataFrame):
+        _refuse_misfits("a DataFrame", "", options)
         return _read_frame(database, data)
     path = Path(data)
-    name, suffix = str(path), path.suffix.lower()
-    if options["sheet"] is not None and suffix not in _WORKBOOKS:
-        raise DxduckError(f"--sheet needs an xlsx workbook, and {name} is none.")
+    _refuse_misfits(str(path), _unpacked_path(path).suffix.lower(), options)
+    try:
+        with TemporaryDirectory(prefix="dxduck-") as folder:
+            # DuckDB reads a copy under a plain name: it would take `[1]` in a name for a pattern.
+            return _read_file(database, path, options, wanted, Path(folder, "copy"))
+    except OSError as error:
+        raise DxduckError(
+            f"{path} cannot be copied to the temporary folder {gettempdir()}: {error.strerror}. "
+            "Make room there, or name another folder in TMPDIR."
+        ) from None
+
+
+def _refuse_misfits(name: str, suffix: str, options: FileOptions) -> None:
+    for flag, value in (("--sheet", options["sheet"]), ("--hidden", options["hidden"])):
+        if value is not None and suffix not in _WORKBOOKS:
+            raise DxduckError(f"{flag} needs an xlsx workbook, and {name} is none.")
+    if options["stored"] and suffix not in (*_WORKBOOKS, *labelled.SUFFIXES):
+        raise DxduckError(f"--stored needs an xlsx, Stata, SPSS or SAS file, and {name} is none.")
+
+
+def _read_file(
+    database: Database, path: Path, options: FileOptions, wanted: Collection[str], copy: Path
+) -> Typed:
+    name, suffix = str(path), _unpacked_path(path).suffix.lower()
     try:
         content = path.read_bytes()
     except OSError as error:
         raise DxduckError(f"{name} cannot be read: {error.strerror}. Check the path.") from None
     sha256 = hashlib.sha256(content).hexdigest()
-    source_header = None
+    if path != _unpacked_path(path):
+        content = _unpack(name, content)
 
-    with TemporaryDirectory(prefix="dxduck-") as folder:
-        # DuckDB reads a copy under a plain name: it would take `[1]` in a name for a pattern.
-        copy = Path(folder, "copy")
-        if suffix in (".parquet", ".pq"):
-            copy.write_bytes(content)
-            headers = _read_parquet(database, name, copy)
-        elif suffix in _WORKBOOKS:
-            name, rows = sheet_rows(name, content, options["sheet"])
-            headers = _read_rows(database, name, rows, wanted, copy)
-        else:
-            text = _decode(name, content, options["encoding"])
-            del content
-            if suffix in _JSON:
-                headers, rows, source_header = json_rows(name, text, is_lines=suffix != ".json")
-                _copy_rows(database, name, rows, len(headers), 1, copy)
-            else:
-                headers = _read_delimited(database, name, text, wanted, copy)
-    return Typed(name, sha256, headers, source_header)
+    if suffix in (".parquet", ".pq"):
+        copy.write_bytes(content)
+        return Typed(name, sha256, _read_parquet(database, name, copy))
+    if suffix in _WORKBOOKS:
+        sheet = read_sheet(name, content, options, wanted)
+        headers = _read_below(database, sheet.name, sheet.rows, sheet.header, copy)
+        database.run("read.drop_rows", rows=[row + 1 for row in sheet.skipped])
+        return Typed(sheet.name, sha256, headers, doubts=sheet.doubts)
+    if suffix in labelled.SUFFIXES:
+        copy.write_bytes(content)
+        headers, values, dressed = labelled.labelled_rows(path, suffix, copy, options)
+        _copy_rows(database, name, values, len(headers), 1, copy)
+        return Typed(name, sha256, headers, doubts=Doubts(dressed=dressed))
+    text = _decode(name, content, options["encoding"])
+    del content
+    if suffix in _JSON:
+        headers, rows, source_header = json_rows(name, text, is_lines=suffix != ".json")
+        _copy_rows(database, name, rows, len(headers), 1, copy)
+        return Typed(name, sha256, headers, source_header)
+    return Typed(name, sha256, _read_delimited(database, name, text, wanted, copy))
+
+
+def _unpacked_path(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _unpack(name: str, packed: bytes) -> bytes:
+    most = min(limits.GZIP_BYTES, max(limits.GZIP_FREE_BYTES, limits.GZIP_RATIO * len(packed)))
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+            if file.seek(most + 1) > most:  # measures it, and keeps none of it in memory
+                raise DxduckError(
+                    f"{name} unpacks to more than {most:,} bytes, which is the limit for a file "
+                    "of its size. Unpack it yourself if that is right."
+                )
+            file.rewind()
+            return file.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise DxduckError(f"{name} is not a sound gzip file ({error}). Pack it again.") from None
 
 
 def _decode(name: str, content: bytes, encoding: str | None) -> str:
@@ -109,8 +162,8 @@ def _decode_windows(name: str, content: bytes) -> str:
 
 def _not_text(name: str) -> DxduckError:
     return DxduckError(
-        f"{name} is not text in a known encoding. Save it as CSV, xlsx, Parquet or JSON "
-        "with that extension, or give --encoding (such as utf-16-le)."
+        f"{name} is not text in a known encoding. Save it as CSV, xlsx, Parquet, JSON, dta or sav "
+        "with that extension (and .gz if it is gzipped), or give --encoding (such as utf-16-le)."
     )
 
 
@@ -162,12 +215,28 @@ def _read_rows(
 ) -> list[str]:
     rows = iter(rows)
     sample = list(islice(rows, limits.HEADER_ROWS))
-    index, _ = find_header(sample, wanted)
-    if any(cell.strip() for row in sample[:index] for cell in row):
-        log.info("%s: the header is row %d; the rows above it are skipped.", name, index + 1)
-    headers = list(sample[index])
-    _copy_rows(database, name, chain(sample[index + 1 :], rows), len(headers), index + 2, copy)
-    return headers
+    index, (n_wanted, *_) = find_header(sample, wanted)
+    may_lie_below = len(sample) == limits.HEADER_ROWS and n_wanted < 1
+    return _read_below(database, name, chain(sample, rows), index, copy, may_lie_below)
+
+
+def _read_below(
+    database: Database,
+    name: str,
+    rows: Iterable[Sequence[str]],
+    header: int,
+    copy: Path,
+    is_header_unsure: bool = False,
+) -> list[str]:
+    rows = iter(rows)
+    *above, headers = islice(rows, header + 1)
+    if any(cell.strip() for row in above for cell in row):
+        log.info("%s: the header is row %d; the rows above it are skipped.", name, header + 1)
+    if not headers:
+        raise DxduckError(f"{name} starts with blank rows. {HEADER_HINT}")
+    remedy = f"{HEADER_HINT} {_QUOTE_REMEDY}" if is_header_unsure else _QUOTE_REMEDY
+    _copy_rows(database, name, rows, len(headers), header + 2, copy, remedy)
+    return list(headers)
 
 
 def _copy_rows(
@@ -177,6 +246,7 @@ def _copy_rows(
     width: int,
     first_row: int,
     copy: Path,
+    remedy: str = _QUOTE_REMEDY,
 ) -> None:
     _check_width(name, width)
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
@@ -184,8 +254,7 @@ def _copy_rows(
         for number, row in enumerate(rows, first_row):
             if any(cell.strip() for cell in row[width:]):
                 raise DxduckError(
-                    f"{name}, row {number} has {len(row)} cells and the header {width}. "
-                    "Put quotes around a cell that holds the separator."
+                    f"{name}, row {number} has {len(row)} cells and the header {width}. {remedy}"
                 )
             writer.writerow([*row[:width], *[""] * (width - len(row))])
     try:
@@ -227,9 +296,8 @@ def _read_frame(database: Database, frame: pd.DataFrame) -> Typed:
     _check_width("The DataFrame", frame.shape[1])
     headers = [str(header) for header in frame.columns]
     frame = frame.set_axis([f"c{index}" for index in range(len(headers))], axis=1)
-    for name in frame.columns[frame.dtypes == np.dtype(object)]:  # DuckDB takes no arrays of text
-        cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in frame[name]]
-        frame[name] = pd.Series(cells, frame.index, object)
+    frame = frame.reset_index(drop=True)
+    frame = pd.DataFrame({name: plain_column(frame[name]) for name in frame}, copy=False)
     with database.given(frame):
         kinds = [kind for _, kind, *_ in database.run("read.describe_frame")]
         database.execute(statement("read.frame", cells=_as_text(kinds)))

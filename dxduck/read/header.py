@@ -5,6 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from dxduck.common import limits
+
+HEADER_HINT = f"The header must be in the first {limits.HEADER_ROWS} rows; delete what is above it."
 SYNONYMS = {
     "case": "case_id case case_no case_number patient_id patient subject_id subject encounter_id "
     "record_id vignette_id vignette exam_id sample_id id",

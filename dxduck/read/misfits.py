@@ -15,6 +15,7 @@ _LAYOUTS_OF_OPTION = {
     "label": ("long", "list", "prose", "binary"),
     "columns": ("long", "list", "prose", "binary", "hit-rank"),
     "positive": ("binary",),
+    "negative": ("binary",),
     "count": ("binary",),
     "separator": ("list",),
     "alternatives": ("long", "wide", "list"),

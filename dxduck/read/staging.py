@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-
-import pandas as pd
 
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.common.progress import working
 from dxduck.db.database import Database
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.formats import Data
+from dxduck.read.formats import Data, stem_of
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts import LAYOUTS
 from dxduck.read.layouts.plan import Plan
 from dxduck.read.layouts.truth import with_truth
 from dxduck.read.misfits import refuse_misfits
+from dxduck.read.missing import MISSING_CODES, warn_of_codes, warn_of_missing
 from dxduck.read.repeats import check_lists_across_files, refuse_repeated_lists
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.suggest import likely_layout
@@ -38,7 +36,7 @@ def stage_files(
     refuse_misfits(options)
     if not files:
         raise DxduckError("Name at least one file to load.")
-    stems = [None if isinstance(data, pd.DataFrame) else Path(data).stem for data in files]
+    stems = [stem_of(data) for data in files]
     is_named = options["source"] or options["source_column"] or _columns_name_sources(options)
     if options["each_file"] and not (is_named and all(stems) and len(set(stems)) == len(stems)):
         raise DxduckError(
@@ -129,6 +127,10 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
         if layout in (None, options["layout"]):
             raise
         raise DxduckError(f"{error} The file looks like --layout {layout}.") from None
+    if options["layout"] in ("long", "wide", "list"):
+        warn_of_missing(table.name, "a diagnosis", table.run("layouts.diagnosis_counts"))
+    if plan.has_ranks or plan.has_scores:
+        warn_of_codes(table.name, table.run("layouts.outlying_codes", codes=list(MISSING_CODES)))
     if case is None:
         _count_numbered_cases(table)
     return plan

@@ -12,9 +12,11 @@ from dxduck.common.resources import statement
 from dxduck.db.database import Database
 from dxduck.options.preparing import FileOptions
 from dxduck.read.formats import Data, read_typed
-from dxduck.read.header import fold, is_unnamed, usual_names
+from dxduck.read.header import HEADER_HINT, fold, is_unnamed, usual_names
 from dxduck.read.json_paths import follow, splits
 from dxduck.read.json_rows import cell_text, parse_json
+from dxduck.read.missing import may_mean_missing, na_flags, spellings
+from dxduck.read.workbook import refuse_errors, refuse_hidden_column
 
 
 class MissingColumnError(DxduckError):
@@ -59,7 +61,7 @@ class Table:
         """`wanted` holds the folded column names that give the header row away."""
         self.database = database
         self.options = options
-        database.run("read.macros", na=[text.strip().lower() for text in options["na"]])
+        database.run("read.macros", na=spellings(options["na"]))
         typed = read_typed(database, data, options, wanted)
         self.name = typed.name
         self.origin = Origin(typed.name, typed.sha256, isinstance(data, pd.DataFrame))
@@ -67,8 +69,12 @@ class Table:
         self.all_columns = [Column(n, header.strip()) for n, header in enumerate(typed.headers)]
         self.columns = [column for column in self.all_columns if not is_unnamed(column.header)]
         self.used: dict[Column, str] = {}
+        self._doubts = typed.doubts
+        self._lacks_known_header = not any(fold(header) in wanted for header in typed.headers)
         self._survey()
         self._show_cells()
+        for header in options["stored"]:
+            self._require_named(header)
 
     @property
     def every_cell(self) -> str:
@@ -100,7 +106,7 @@ class Table:
             return column
         raise MissingColumnError(
             f"{self.name} has no {role} column; its columns are {self.headers()}. "
-            f"Name it with {flag or '--' + role}{otherwise}."
+            f"Name it with {flag or '--' + role}{otherwise}.{self._header_hint()}"
         )
 
     def lookup(self, header: str) -> Column | None:
@@ -111,15 +117,23 @@ class Table:
         return found[0] if found else self._unnest(header.strip())
 
     def named(self, header: str, role: str) -> Column:
-        if column := self.lookup(header):
-            return self.use(column, role)
-        raise DxduckError(
-            f"{self.name} has no column {quoted(header)}. Its columns are {self.headers()}."
-        )
+        return self._use_visible_or_not(self._require_named(header), role)
 
     def use(self, column: Column, role: str) -> Column:
-        self.used[column] = role
-        return column
+        """Take a column that the user did not name."""
+        if column.index in self._doubts.hidden and role != "ignored":
+            refuse_hidden_column(self.name, column.header)
+        return self._use_visible_or_not(column, role)
+
+    def refuse_errors(self, column: Column) -> None:
+        if errors := self._doubts.errors.get(column.index):
+            if column.header in errors:
+                raise DxduckError(
+                    f"{self.name}: the header of column {column.index + 1} is {column.header}. "
+                    "Type its name."
+                )
+            cells = self.run("read.cells_among", {"cell": str(column)}, texts=list(errors))
+            refuse_errors(self.name, column.index, cells)
 
     def unused(self) -> list[Column]:
         return [column for column in self.columns if column not in self.used]
@@ -162,7 +176,7 @@ class Table:
             found = "a blank" if text is None else quoted(text)
             raise BadCellError(
                 f"{self.name}, row {row}, column {quoted(column.header)}: {found} where "
-                f"{expected} belongs. {remedy}"
+                f"{expected} belongs. {remedy}{self._other_readings(column, text)}"
             )
 
     def check_numbers(self, columns: Sequence[Column], remedy: str) -> None:
@@ -187,6 +201,36 @@ class Table:
                 f"{self.name}, row {above_one[0]}: {quoted(above_one[1])} has no % sign, though "
                 f"row {percent[0]} has {quoted(percent[1])}. Write them alike."
             )
+
+    def _require_named(self, header: str) -> Column:
+        if column := self.lookup(header):
+            return column
+        raise DxduckError(
+            f"{self.name} has no column {quoted(header)}. Its columns are {self.headers()}."
+            f"{self._header_hint()}"
+        )
+
+    def _use_visible_or_not(self, column: Column, role: str) -> Column:
+        if role != "ignored":
+            self.refuse_errors(column)
+        self.used[column] = role
+        return column
+
+    def _header_hint(self) -> str:
+        [(last_row,)] = self.run("read.last_row")
+        is_likely = self._lacks_known_header and (last_row or 0) > limits.HEADER_ROWS
+        return f" {HEADER_HINT}" if is_likely else ""
+
+    def _other_readings(self, column: Column, text: str | None) -> str:
+        """Name the flag that would make sense of a refused cell."""
+        if text is None:
+            return ""
+        if may_mean_missing(text):
+            alike = filter(may_mean_missing, (cell for _, cell in self.distinct_cells(column)))
+            return f" Here, {na_flags(alike)} would blank what looks missing."
+        if column.index in self._doubts.dressed:
+            return f" --stored {quoted(column.header)} reads the values under its labels or format."
+        return ""
 
     def _unnest(self, path: str) -> Column | None:
         """Add a column of what a dotted path leads to in another's JSON, if it leads anywhere."""

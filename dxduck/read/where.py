@@ -24,6 +24,7 @@ def keep_rows(table: Table) -> list[Column]:
                 f"--where: {table.name} has no column {quoted(header)}; its columns are "
                 f"{table.headers()}. {QUOTING}"
             )
+        table.refuse_errors(column)
         columns.append(column)
         cell = exp.column(str(column))
         node.replace(exp.Anonymous(this=_reading(table, column, node), expressions=[cell]))

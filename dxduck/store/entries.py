@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.db.database import Database
 from dxduck.options.checking import changed
@@ -16,6 +15,7 @@ from dxduck.store.staged import (
     refuse_disagreeing_rows,
     refuse_partial,
     refuse_shared_names,
+    refuse_too_many,
     shared_columns,
 )
 from dxduck.store.terms import term
@@ -23,16 +23,12 @@ from dxduck.store.terms import term
 
 def store_entries(database: Database, files: Sequence[StagedFile], options: LoadOptions) -> None:
     staged = database.typed(Staged, "load.staged_sources")
-    if len(staged) > limits.SOURCES:
-        raise DxduckError(
-            f"This load gives {len(staged):,} sources; the limit is {limits.SOURCES:,}. "
-            "Check --source-column, --reader and --run."
-        )
+    known = sources.all_sources(database)
+    refuse_too_many(staged, known, options["replace"])
     refuse_shared_names(staged)
     if options["layout"] != "long" or files[0].implied_reference:
         refuse_disagreeing_rows(database, files, options["layout"])
 
-    known = sources.all_sources(database)
     implied = {file.implied_reference for file in files}
     by_name: dict[str, list[Staged]] = defaultdict(list)
     for each in staged:

@@ -1,12 +1,14 @@
 """What a load has staged for each source, and the faults that show only across its rows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dxduck.common import limits
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.db.database import Database
 from dxduck.read.staging import StagedFile
+from dxduck.store.sources import Source
 
 
 @dataclass(frozen=True)
@@ -75,4 +77,16 @@ def refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], lay
         raise DxduckError(
             f"{files[number - 1].origin.name}, row {row} and {other}row {other_row} disagree about "
             f"case {quoted(case)}. {remedy}"
+        )
+
+
+def refuse_too_many(staged: Sequence[Staged], known: Mapping[str, Source], replace: bool) -> None:
+    replaced = {each.name for each in staged} if replace else set()
+    kept = {
+        old.source for old in known.values() if replaced.isdisjoint((old.source, old.member_of))
+    }
+    if (n_sources := len(kept | {each.source for each in staged})) > limits.SOURCES:
+        raise DxduckError(
+            f"This load gives the study {n_sources:,} sources; the limit is {limits.SOURCES:,}. "
+            "Check --source-column, --reader and --run, or split the study."
         )

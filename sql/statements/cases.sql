@@ -14,6 +14,9 @@ from case_rows;
 -- name: is_mostly_numbers
 select 2 * count(to_number({cell})) > count({cell}) from cells;
 
+-- name: value_counts
+select {cell}, count(*) from cells where {cell} is not null group by all order by all;
+
 -- name: date_readings
 select
     bool_and(by_day is not null),

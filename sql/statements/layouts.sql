@@ -167,18 +167,63 @@ union all
 select file_row, source, member, case_id, null, null from case_rows where list_count({cells}) = 0;
 
 -- name: labels
+create or replace temporary macro names_label(name, value) as coalesce(
+    lower(trimmed(name)) = lower(value)
+    or to_whole(name) = to_whole(value)
+    or (to_flag(name) = to_flag(value) and lower(value) in ('true', 'false', '0', '1')),
+    false
+);
 select
     value,
+    first_row,
     to_flag(value),
-    exists (
-        from unnest(cast($positive as text[])) as named (text)
-        where lower(trimmed(text)) = lower(value)
-            or to_whole(text) = to_whole(value)
-            or (to_flag(text) = to_flag(value) and lower(value) in ('true', 'false', '0', '1'))
-    ),
-    is_unknown(value)
-from (select distinct trimmed({label}) as value from cells where {label} is not null)
+    to_whole(value),
+    exists (from unnest(cast($positive as text[])) as named (text) where names_label(text, value)),
+    exists (from unnest(cast($negative as text[])) as named (text) where names_label(text, value))
+from (
+    select trimmed({label}) as value, min(file_row) as first_row
+    from cells
+    where {label} is not null
+    group by value
+)
 order by value;
+
+-- name: diagnosis_counts
+select diagnosis, count(*)
+from staged
+where file_number = getvariable('file_number') and diagnosis is not null
+group by diagnosis
+order by diagnosis;
+
+-- name: outlying_codes
+-- Scores and ranks like -99 or 999 that lie far from all the others.
+with numbers as (
+    select 'score' as role, getvariable('sign') * score as number, file_number from staged
+    union all
+    select 'rank', rank, file_number from staged
+),
+
+spans as (
+    select
+        role,
+        case when list_contains($codes, number) then cast(number as integer) end as code,
+        min(number) as lowest,
+        max(number) as highest,
+        count(*) as n_cells
+    from numbers
+    where file_number = getvariable('file_number') and number is not null
+    group by role, code
+)
+
+select codes.role, codes.code, codes.n_cells
+from spans as codes
+inner join spans as others on codes.role = others.role and others.code is null
+where (codes.code < 0 and others.lowest >= 0)
+    or (
+        abs(codes.code) > 5 * greatest(-others.lowest, others.highest)
+        and (codes.role = 'score' or codes.code > 9)
+    )
+order by all;
 
 -- name: total_count
 select sum(cast(to_count({count}) as double)) from cells;

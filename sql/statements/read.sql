@@ -15,9 +15,6 @@ create or replace temporary macro cleaned(cell) as case
     when cell >= '!' and cell < '~' then cell
     when trimmed(cell) is not null then cell
 end;
-create or replace temporary macro is_unknown(cell) as lower(trimmed(cell)) in (
-    'na', 'n/a', 'nan', 'null', 'none', 'nil', 'unknown', 'missing', '#n/a', '<na>', '?', '-', '.'
-);
 create or replace temporary macro with_point(digits) as case
     when getvariable('decimal_mark') = '.'
         and regexp_full_match(digits, '[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?')
@@ -53,8 +50,16 @@ create or replace temporary macro to_whole(cell) as coalesce(
 create or replace temporary macro to_flag(cell) as case
     when cell = '0' then false
     when cell = '1' then true
-    when lower(trimmed(cell)) in ('true', 'yes', 't', 'y') or to_whole(cell) = 1 then true
-    when lower(trimmed(cell)) in ('false', 'no', 'f', 'n') or to_whole(cell) = 0 then false
+    -- The second line of each is REDCap's, and a spreadsheet's in other languages.
+    when lower(trimmed(cell)) in (
+        'true', 'yes', 't', 'y', 'positive', 'pos', 'present', 'correct',
+        'checked', 'wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero', 'waar'
+    ) or to_whole(cell) = 1 then true
+    when lower(trimmed(cell)) in (
+        'false', 'no', 'f', 'n', 'negative', 'neg', 'absent', 'incorrect',
+        'unchecked', 'falsch', 'faux', 'falso', 'onwaar'
+    ) or to_whole(cell) = 0 then false
+    when regexp_full_match(trimmed(cell), '[.,]0+') then false -- SPSS writes no zero before the point
 end;
 create or replace temporary macro to_count(cell) as coalesce(
     case when regexp_full_match(trimmed(cell), '[1-9]\d{0,2}([,\pZ]\d{3})+')
@@ -172,6 +177,15 @@ from cells
 where {cell} is not null
 group by {cell}
 order by file_row;
+
+-- name: cells_among
+select file_row, {cell} from cells where list_contains($texts, {cell}) order by file_row;
+
+-- name: last_row
+select max(rowid) + getvariable('first_row') from typed;
+
+-- name: drop_rows
+delete from typed where rowid + getvariable('first_row') in (select unnest(cast($rows as bigint[])));
 
 -- name: add_column
 alter table typed add column {new} text;

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, listed, log, quoted
+from dxduck.common.messages import DxduckError, quoted
 from dxduck.options.preparing import LoadOptions
+from dxduck.read.labels import positive_labels
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
 from dxduck.read.source_columns import each_source
 from dxduck.read.table import BadCellError, Column, Table
@@ -21,9 +22,9 @@ def plan(table: Table, options: LoadOptions) -> Plan:
         raise DxduckError(f"{quoted(label.header)} is the label, and cannot also name a source.")
 
     def stage() -> None:
-        positive = _positive_labels(table, label, options["positive"])
+        positive = positive_labels(table, label, options["positive"], options["negative"])
         if count:
-            table.check([count], "is_count", "a whole number from 0", "Correct it.")
+            _check_counts(table, count)
             [(total,)] = table.run("layouts.total_count", {"count": str(count)})
             if not 0 < total <= limits.COUNTED_CASES:
                 raise DxduckError(
@@ -42,24 +43,9 @@ def plan(table: Table, options: LoadOptions) -> Plan:
     return Plan(stage, has_scores=True, columns=[label.header], implied_reference=label.header)
 
 
-def _positive_labels(table: Table, label: Column, given: Sequence[str]) -> list[str]:
-    """Return the label's values, as typed, that are positive."""
-    rows = table.run("layouts.labels", {"label": str(label)}, positive=list(given))
-    where = f"{table.name}, column {quoted(label.header)}"
-    values = [value for value, *_ in rows]
-    if not given:
-        if any(flag is None for _, flag, *_ in rows):
-            raise BadCellError(
-                f"{where} holds {listed(values)}. Say which is positive with --positive, "
-                "and what means blank with --na."
-            )
-        return [value for value, flag, *_ in rows if flag]
-    positive = [value for value, _, is_named, _ in rows if is_named]
-    if not positive:
-        raise DxduckError(f"{where} holds {listed(values)}, and never --positive {listed(given)}.")
-    negative = [(value, is_unknown) for value, _, is_named, is_unknown in rows if not is_named]
-    if len({value.casefold() for value, _ in negative}) > 1:
-        if unknown := [value for value, is_unknown in negative if is_unknown]:
-            raise DxduckError(f"{where}: {listed(unknown)} would count as negative. Use --na.")
-        log.warning("%s: %s all count as negative.", where, listed(v for v, _ in negative))
-    return positive
+def _check_counts(table: Table, count: Column) -> None:
+    remedy = "--count repeats a row that many times; it is not a weight."
+    try:
+        table.check([count], "is_count", "a whole number from 0", remedy)
+    except BadCellError as error:  # another layout would not help, so none is suggested
+        raise DxduckError(str(error)) from None
