@@ -69,7 +69,7 @@ def _show_built(built: "Built") -> None:
 def load(
     study: Study,
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="CSV, TSV, xlsx, Parquet or JSON.")
+        list[Path], Argument(metavar="FILE...", help="CSV, xlsx, Parquet, JSON, Stata, SPSS, SAS.")
     ],
     **options: Unpack[LoadOptions],
 ) -> None:
