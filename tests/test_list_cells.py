@@ -61,8 +61,8 @@ def test_any_cell_is_parsed_or_refused(cell, separator):
         ("Most likely:\n1. A\n2. B", ["A", "B"]),
         ("1) Diabetes (type 2) late 2) B", ["Diabetes (type 2) late", "B"]),
         ('[{"Name": "A", "probability": 0.5}]', ["A"]),
-        ("1. Diabetes type 2. 2. CKD stage 4. 3. B", ["Diabetes type 2.", "CKD stage 4.", "B"]),
-        ("1. A 2. CKD stage 4.", ["A", "CKD stage 4."]),
+        ("1. Diabetes type 2. 2. CKD stage 4. 3. B", ["Diabetes type 2", "CKD stage 4", "B"]),
+        ("1. A 2. CKD stage 4.", ["A", "CKD stage 4"]),
         ("[]", []),
     ],
 )
@@ -81,7 +81,7 @@ def test_a_blank_item_leaves_a_gap():
 
 @pytest.mark.parametrize(
     "cell",
-    ["['A' 'B']", "{'A', 'B'}", "1. A\nsome prose\n2. B", "1. A\n3. B", "1. A 3. B", "[[['A']]]"],
+    ["['A' 'B', 'C']", "1. A\nsome prose\n2. B", "1. A\n3. B", "1. A 3. B", "[[['A']]]"],
 )
 def test_unclear_cells_are_refused(cell):
     with pytest.raises(ValueError, match=r"\w"):

@@ -38,6 +38,25 @@ set variable column_member = coalesce(cast($member as text), getvariable('file_m
 -- name: sample
 select trimmed({cell}), source || case_id from case_rows limit 200;
 
+-- name: lists_in_cells
+with texts as (
+    select {cell} as cell, min(file_row) as file_row, count(*) as n_rows from cells group by all
+),
+
+signs as (
+    select
+        *,
+        regexp_matches(cell, $literal) as is_literal,
+        regexp_matches(replace(trimmed(cell), $alternatives, '_'), $separated) as is_separated
+    from texts
+)
+
+select
+    min((file_row, cell)) filter (is_literal),
+    sum(n_rows) filter (is_separated),
+    min(file_row) filter (is_separated)
+from signs;
+
 -- name: cases_per_source
 select min(n), max(n)
 from (

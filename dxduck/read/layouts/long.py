@@ -1,13 +1,12 @@
 """A row per case and diagnosis."""
 
-import re
 from collections.abc import Sequence
 
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, log, quoted
+from dxduck.common.messages import DxduckError
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.list_cells import is_bracketed, without
+from dxduck.read.single_names import refuse_lists
 from dxduck.read.source_columns import each_source, named_columns, required_columns
 from dxduck.read.table import Column, Table, sql_cell
 
@@ -59,21 +58,3 @@ def plan(table: Table, options: LoadOptions) -> Plan:
 def _cell(columns: Sequence[Column], place: int) -> str:
     """Return the column of the source at this place: its own, or one that all share."""
     return sql_cell(columns[place] if len(columns) > 1 else next(iter(columns), None))
-
-
-def refuse_lists(
-    table: Table, diagnosis: Column, alternatives: str | None, remedy: str = "Use"
-) -> None:
-    cells, cases = zip(*table.run("layouts.sample", {"cell": str(diagnosis)}), strict=True)
-    filled = without(alternatives, [cell for cell in cells if cell])
-    if len(set(cases)) < len(cases) and not any(cell.startswith(("['", '["')) for cell in filled):
-        return
-    n_separated = sum(re.search(r"[;|\n]|^1[.)] ", cell) is not None for cell in filled)
-    if any(map(is_bracketed, filled)) or 3 * n_separated > len(filled):
-        raise DxduckError(
-            f"{table.name}: the cells of {quoted(diagnosis.header)} hold lists. {remedy} "
-            "--layout list (with --separator none if each is one diagnosis after all), "
-            "or --alternatives if they are one diagnosis's codes."
-        )
-    if n_separated or 2 * sum("," in cell for cell in filled) > len(filled):
-        log.warning("%s: each cell is read as one diagnosis; --layout list splits.", table.name)

@@ -4,7 +4,7 @@ from dxduck.common.messages import counted, log, quoted
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.layouts.listed import stage_lists
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.list_cells import Item
+from dxduck.read.list_literals import Item
 from dxduck.read.source_columns import each_source, named_columns
 from dxduck.read.table import Column, Table
 

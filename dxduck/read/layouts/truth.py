@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from dxduck.common.messages import DxduckError, quoted
-from dxduck.read.layouts.long import refuse_lists
 from dxduck.read.layouts.plan import Plan
+from dxduck.read.single_names import refuse_lists
 from dxduck.read.table import Table
 
 

@@ -8,6 +8,7 @@ from dxduck.common.messages import DxduckError, listed, log
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.header import fold, usual_names
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
+from dxduck.read.single_names import refuse_literals
 from dxduck.read.table import Column, MissingColumnError, Table, sql_list
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
@@ -28,6 +29,15 @@ def plan(table: Table, options: LoadOptions) -> Plan:
         )
 
     def stage() -> None:
+        # REDCap's checkboxes, dx___1 and dx___2, look like a run of ranks.
+        is_ticked = not table.first_fault(diagnoses, "is_flag")
+        if is_ticked and len(table.values(diagnoses[0], 2) + table.values(diagnoses[-1], 2)) > 2:
+            raise DxduckError(
+                f"{table.name}: {listed(column.header for column in diagnoses)} hold only yes and "
+                "no, which are no diagnoses. Use --layout matrix."
+            )
+        for column in diagnoses:
+            refuse_literals(table, column, options["alternatives"])
         if scores:
             table.check_numbers(scores, NUMBER_REMEDY)
         slots = {"diagnoses": sql_list(diagnoses), "scores": sql_list(scores or [None])}

@@ -6,7 +6,7 @@ from typing import Any
 
 from dxduck.common import limits
 from dxduck.read.header import fold
-from dxduck.read.list_cells import item_of, literal
+from dxduck.read.list_literals import item_of, literal
 from dxduck.read.prose.cues import names_diagnoses
 
 _OPENING = re.compile(r"""(?:^|[\n>:]|```\w*|\\n)[ \t]*(\[\s*[{"'(\]]|\{\s*["'])""")

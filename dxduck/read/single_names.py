@@ -1,0 +1,56 @@
+"""Notice a whole list in a cell that should name one diagnosis."""
+
+import re
+
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.read.list_cells import LITERAL_START, is_bracketed, without
+from dxduck.read.table import Column, Table
+
+_SEPARATED = r"[;|\n]|^1[.)] "
+
+
+def refuse_lists(
+    table: Table, diagnosis: Column, alternatives: str | None, remedy: str = "Use"
+) -> None:
+    """With a row per case, a column is refused too if many of its cells only look like lists."""
+    cells, cases = zip(*table.run("layouts.sample", {"cell": str(diagnosis)}), strict=True)
+    if len(set(cases)) == len(cases):
+        filled = without(alternatives, [cell for cell in cells if cell])
+        n_separated = sum(re.search(_SEPARATED, cell) is not None for cell in filled)
+        if any(map(is_bracketed, filled)) or 3 * n_separated > len(filled):
+            raise DxduckError(
+                f"{table.name}: the cells of {quoted(diagnosis.header)} hold lists. {remedy} "
+                "--layout list (with --separator none if each is one diagnosis after all), "
+                "or --alternatives if they are one diagnosis's codes."
+            )
+        if 2 * sum("," in cell for cell in filled) > len(filled):
+            log.warning("%s: each cell is read as one diagnosis; --layout list splits.", table.name)
+    refuse_literals(table, diagnosis, alternatives, remedy)
+
+
+def refuse_literals(
+    table: Table, diagnosis: Column, alternatives: str | None, remedy: str = "Use"
+) -> None:
+    """Refuse a program's list in any row, and count the cells that hold a separator."""
+    [(literal, n_separated, first_row)] = table.run(
+        "layouts.lists_in_cells",
+        {"cell": str(diagnosis)},
+        literal=f"^{LITERAL_START}",
+        separated=_SEPARATED,
+        alternatives=alternatives or "",
+    )
+    if literal:
+        row, cell = literal
+        raise DxduckError(
+            f"{table.name}, row {row}, column {quoted(diagnosis.header)}: {quoted(cell)} is a "
+            f"list, where one diagnosis belongs. {remedy} --layout list, or correct the cell."
+        )
+    if n_separated:
+        log.warning(
+            "%s, column %s: what may be a list is read as one diagnosis in %s, first in row %d. "
+            "--layout list splits.",
+            table.name,
+            quoted(diagnosis.header),
+            counted(n_separated, "cell"),
+            first_row,
+        )
