@@ -5,6 +5,7 @@ from dxduck.db.database import Database
 from dxduck.options.preparing import AttributeOptions
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
+from dxduck.read.misfits import refuse_attribute_misfits
 from dxduck.read.missing import warn_of_missing
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.table import BadCellError, Column, Origin, Table
@@ -12,6 +13,7 @@ from dxduck.read.where import keep_rows
 
 
 def stage_attributes(database: Database, data: Data, options: AttributeOptions) -> Origin:
+    refuse_attribute_misfits(options)
     named = [fold(header) for header in (options["case"] or "", *options["attribute"]) if header]
     table = Table(database, data, options, {*usual_names("case"), *named})
     keep_rows(table)
@@ -26,6 +28,9 @@ def stage_attributes(database: Database, data: Data, options: AttributeOptions) 
         kind, is_day_first = _kind(table, column, options)
         slots = {"cell": str(column)}
         table.run("cases.stage", slots, name=column.header, kind=kind, day_first=is_day_first)
+    if options["dates"] and not table.run("cases.has_dates"):
+        log.warning("%s: --dates changes nothing, as no column holds only such dates.", table.name)
+    log.info("%s: %s.", table.name, table.describe_use())
     database.run("read.finish")
     return table.origin
 

@@ -1,13 +1,14 @@
 """Stage a vocabulary, aliases, parents or verdicts in the temporary table `staged_codes`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.database import Database
 from dxduck.options.preparing import CodeOptions
-from dxduck.read import verdict_files
+from dxduck.read import standards, verdict_files
 from dxduck.read.formats import Data
 from dxduck.read.header import fold, usual_names
+from dxduck.read.qualifiers import refuse_denied_links
 from dxduck.read.table import Column, Origin, Table, sql_cell
 from dxduck.read.where import keep_rows
 
@@ -20,11 +21,6 @@ KINDS = {
 }
 # A root has no parent, and a draft alias file has no code where nothing was near.
 _MAY_BE_BLANK = {("parents", "parent"), ("aliases", "code"), ("verdicts", "verdict")}
-# Standard files: SSSOM mappings and KGX edges.
-_STANDARDS = {
-    "aliases": ("subject_id", "predicate_id", "object_id"),
-    "parents": ("subject", "predicate", "object"),
-}
 
 
 def stage_codes(
@@ -34,39 +30,51 @@ def stage_codes(
     roles = verdict_files.ROLES if is_named else list(KINDS[kind])
     given = _given_columns(roles, options)
     wanted = {name for role in roles for name in usual_names(role)}
-    headers = [*_STANDARDS.get(kind, ()), *given.values()]
+    headers = [*standards.HEADERS.get(kind, ()), *given.values()]
     table = Table(database, data, options, wanted | set(map(fold, headers)))
-    keep_rows(table)
+    filters = keep_rows(table)
     table.drop_blank_rows()
     if is_named:
         verdict_files.stage_rulings(table, given, options["min_grade"])
     else:
-        _stage(table, kind, given)
+        _stage(table, kind, given, filters)
     log.info("%s: %s.", table.name, table.describe_use())
     database.run("read.finish")
     return table.origin
 
 
-def _stage(table: Table, kind: str, given: dict[str, str]) -> None:
-    standard = _STANDARDS.get(kind, ())
+def _stage(table: Table, kind: str, given: dict[str, str], filters: Sequence[Column]) -> None:
     if kind == "verdicts" and any(fold(column.header) == "grade" for column in table.columns):
         log.warning("%s has grades, which are read only with --judge NAME.", table.name)
-    if standard and not given and all(map(table.lookup, standard)):
-        columns = _standard_columns(table, kind)
-    else:
-        columns = {
-            role: (table.require if is_needed else table.find)(
-                role, given.get(role), f"--column {role}=HEADER"
-            )
-            for role, is_needed in KINDS[kind].items()
-        }
+    is_links = kind in standards.HEADERS
+    standard = standards.standard_columns(table, kind, given) if is_links else None
+    if standard:
+        standards.keep_statements(table, kind, standard, filters if given else [])
+    columns: Mapping[str, Column | None] = standard or {
+        role: (table.require if is_needed else table.find)(
+            role, given.get(role), f"--column {role}=HEADER"
+        )
+        for role, is_needed in KINDS[kind].items()
+    }
+    if is_links:
+        refuse_denied_links(table, filters)
     for role, column in columns.items():
         may_be_blank = not KINDS[kind][role] or (kind, role) in _MAY_BE_BLANK
         if column and not may_be_blank:
             table.check([column], "is_filled", f"the {role}", "Fill it in, or delete the row.")
         if column and role in ("cannot_miss", "verdict"):
             table.check([column], "is_flag", "yes or no", "Correct it.")
-    table.run(f"codes.stage_{kind}", {role: sql_cell(c) for role, c in columns.items()})
+        if column and (kind, role) in _MAY_BE_BLANK:
+            _count_blanks(table, column, role)
+    if standard and kind == "aliases":
+        standards.stage_mappings(table, standard)
+    else:
+        table.run(f"codes.stage_{kind}", {role: sql_cell(c) for role, c in columns.items()})
+
+
+def _count_blanks(table: Table, column: Column, role: str) -> None:
+    if n_blank := table.run("codes.n_blank", {"cell": str(column)})[0][0]:
+        log.info("%s: %s with no %s left out.", table.name, counted(n_blank, "row"), role)
 
 
 def _given_columns(roles: Sequence[str], options: CodeOptions) -> dict[str, str]:
@@ -78,22 +86,6 @@ def _given_columns(roles: Sequence[str], options: CodeOptions) -> dict[str, str]
             raise DxduckError(
                 f"--column {quoted(setting)}: write ROLE=HEADER, with a role of {', '.join(roles)}."
             )
-        given[role] = header
+        if given.setdefault(role, header) != header:
+            raise DxduckError(f"--column names two columns as the {role}. Give one.")
     return given
-
-
-def _standard_columns(table: Table, kind: str) -> dict[str, Column | None]:
-    roles = ("code", "predicate", "alias" if kind == "aliases" else "parent")
-    subject, predicate, other = map(table.named, _STANDARDS[kind], roles)
-    negation = table.lookup("predicate_modifier") or table.lookup("negated")
-    relation = "exactmatch" if kind == "aliases" else "subclassof"
-    [(n_dropped,)] = table.run(
-        "codes.keep_relation",
-        {"predicate": str(predicate), "negation": sql_cell(negation), "subject": str(subject)},
-        relation=relation,
-    )
-    if n_dropped == table.origin.n_rows - table.origin.n_filtered:
-        raise DxduckError(f"{table.name} has no row whose predicate is {relation}.")
-    if n_dropped:
-        log.info("%s: %s with another predicate left out.", table.name, counted(n_dropped, "row"))
-    return {roles[0]: subject, roles[2]: other}

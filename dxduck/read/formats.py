@@ -5,6 +5,7 @@ import csv
 import gzip
 import hashlib
 import io
+import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -32,6 +33,8 @@ _DELIMITERS = ",\t;|"
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON = (".json", ".jsonl", ".ndjson")
 _QUOTE_REMEDY = "Put quotes around a cell that holds the separator."
+# The block of YAML above an SSSOM file's header may be of any length, and is no CSV.
+_METADATA = re.compile(r'(?:"?#.*\n+)++(?=.*\bpredicate_id\b)')
 # UTF-32 comes first, as its little-endian mark begins with UTF-16's.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -171,13 +174,20 @@ def _read_delimited(
     database: Database, name: str, text: str, wanted: Collection[str], copy: Path
 ) -> list[str]:
     csv.field_size_limit(max(csv.field_size_limit(), 10 * limits.CELL_CHARACTERS))
-    start = text[:1_000_000]
+    metadata = _METADATA.match(text)
+    skipped = metadata[0] if metadata else ""
+    start = text[len(skipped) :][:1_000_000]
 
     def merit(delimiter: str) -> list[int]:
         rows = csv.reader(io.StringIO(start), delimiter=delimiter)
         return find_header(list(islice(rows, limits.HEADER_ROWS)), wanted)[1]
 
     delimiter = max(_DELIMITERS, key=merit)
+    if n_skipped := skipped.count("\n"):
+        blanked = io.StringIO("\n" * n_skipped + text.removeprefix(skipped))
+        headers, *rows = islice(_split(name, blanked, delimiter), n_skipped, None)
+        _copy_rows(database, name, rows, len(headers), n_skipped + 2, copy)
+        return headers
     sample = list(islice(csv.reader(io.StringIO(start), delimiter=delimiter), limits.HEADER_ROWS))
     # DuckDB reads a regular file many times faster, but drops blank lines without counting them.
     if find_header(sample, wanted)[0] == 0 and "\n\n" not in text and ' "' not in start:

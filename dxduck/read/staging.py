@@ -14,6 +14,7 @@ from dxduck.read.layouts.plan import Plan
 from dxduck.read.layouts.truth import with_truth
 from dxduck.read.misfits import refuse_misfits
 from dxduck.read.missing import MISSING_CODES, warn_of_codes, warn_of_missing
+from dxduck.read.qualifiers import refuse_denied_entries
 from dxduck.read.repeats import check_lists_across_files, refuse_repeated_lists
 from dxduck.read.rows import find_case, number_rows
 from dxduck.read.suggest import likely_layout
@@ -120,6 +121,8 @@ def _stage(table: Table, options: LoadOptions) -> Plan:
             plan = with_truth(table, str(options["label"]), plan, options["alternatives"])
         number_rows(table, case, sources, plan.blank_is_case, member)
         plan.stage()
+        if options["layout"] in ("long", "wide", "list"):
+            refuse_denied_entries(table, options, plan, filters)
         if options["layout"] == "long":
             refuse_repeated_lists(table, options, plan)
     except (MissingColumnError, BadCellError) as error:

@@ -40,6 +40,9 @@ def store_rulings(database: Database, origin: Origin, judge: str, replace: bool)
     _refuse_contradictions(database, "rulings", origin.name)
     judges.register(database, judge, "person")
     if replace:
+        if n_earlier := database.value("codes.n_rulings", judge=judge):
+            verdicts = counted(n_earlier, "earlier verdict")
+            log.info("--replace drops %s of %s.", verdicts, quoted(judge))
         database.run("judges.clear", judge=judge)
     [(n_verdicts, n_blank)] = database.run("codes.staged_rulings")
     file_id = provenance.add_file(database, origin, "verdicts", {"judge": judge})
@@ -73,6 +76,8 @@ def remove_codes(database: Database, kind: str, file: str | None, judge: str | N
         )
     database.run("store.touch_all")
     if kind == "parents" and not database.value("codes.has_parents"):
+        if database.value("codes.credit") != "none":
+            log.warning("With no hierarchy left, the study goes back to --credit none.")
         database.run("codes.set_credit", credit="none", max_steps=None)
 
 
@@ -84,6 +89,8 @@ def set_credit(database: Database, credit: str | None, max_steps: int | None) ->
         raise DxduckError("--credit needs a hierarchy. Load one with --kind parents.")
     if max_steps is not None and (credit == "none" or not 1 <= max_steps <= limits.CODE_STEPS):
         raise DxduckError(f"--max-steps needs --credit, and is from 1 to {limits.CODE_STEPS}.")
+    if credit != "none" and max_steps is None and (earlier := database.value("codes.max_steps")):
+        log.warning("The earlier --max-steps %d no longer applies.", earlier)
     database.run("codes.set_credit", credit=credit, max_steps=max_steps)
     database.run("store.touch_all")
 

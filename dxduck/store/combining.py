@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dxduck.common.messages import DxduckError, listed, log, quoted, require_choice
+from dxduck.common.messages import DxduckError, counted, listed, log, quoted, require_choice
 from dxduck.db.database import Database
 from dxduck.store.sources import (
     ROLES,
@@ -54,6 +54,11 @@ def combine(
     if replaced:
         if not replace:
             raise DxduckError(f"The study has a source {quoted(name)}. Add --replace, or rename.")
+        if any(old.has_settings for old in replaced):
+            log.warning("The earlier cut-off and --only of %s no longer apply.", quoted(name))
+        if n_loaded := sum(old.layout != "combined" for old in replaced):
+            loaded = counted(n_loaded, "loaded source")
+            log.warning("--replace removes %s named %s.", loaded, quoted(name))
         remove(database, name)
     source_id = save(
         database,
@@ -72,6 +77,8 @@ def combine(
     database.run("sources.add_members", id=source_id, members=[each.source_id for each in found])
     check_members(database)
     scales = [_Scale(*row) for row in database.run("sources.scales", id=source_id)]
+    if rule in _OF_WHOLE_LISTS and (n_cut := database.value("effects.n_cut", id=source_id)):
+        log.info("--rule %s ignores the cut-off of %s.", rule, counted(n_cut, "member"))
     if rule == "mean":
         _settle_mean(database, name, scales)
     elif rule == "fusion":

@@ -8,7 +8,7 @@ from dxduck.db.database import Database
 from dxduck.options.checking import changed
 from dxduck.options.preparing import LoadOptions, member_kind
 from dxduck.read.staging import StagedFile
-from dxduck.store import provenance, sources
+from dxduck.store import provenance, sources, truths
 from dxduck.store.sources import Source
 from dxduck.store.staged import (
     Staged,
@@ -33,6 +33,11 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
     by_name: dict[str, list[Staged]] = defaultdict(list)
     for each in staged:
         by_name[each.name].append(each)
+    if options["replace"] and implied & known.keys():
+        replaced = [
+            old for name in by_name.keys() - implied for old in sources.bearing(known, name)
+        ]
+        truths.note_replaced_cases(database, replaced)
     for name, parts in by_name.items():
         if name not in implied:
             _make_room(database, parts, known, options)
@@ -152,6 +157,11 @@ def _save(
     if options["threshold"] is not None or options["top"] is not None:
         for source in added:
             sources.cut_off(database, source, options["threshold"], options["top"])
+    if role == "reference" and options["layout"] not in ("matrix", "scores", "binary"):
+        truths.warn_of_healthy(database, name)
+        is_cut = options["threshold"] is not None or options["top"] is not None
+        if has_scores and not is_cut and not options["lower_is_better"]:
+            truths.settle_zero_scores(database, added[0])
     return source_ids
 
 
@@ -246,6 +256,8 @@ def _save_implied(
             )
         conflicts = database.run("load.label_conflict", id=old.source_id, source=staged.source)
         if not conflicts:
+            if options["replace"] and layout != "judge":
+                truths.drop_replaced_labels(database, old)
             database.run("load.reuse_labels", id=old.source_id, source=staged.source)
             return old.source_id
         if not options["replace"]:
@@ -268,7 +280,8 @@ def _save_implied(
     )
     sources.set_scope(database, source_id, "columns", files[staged.file_numbers[0] - 1].columns)
     if layout != "judge":
-        cases = counted(staged.n_entries, "positive case" if layout == "binary" else "case")
+        n_cases = database.value("truths.positive_cases", source=staged.source)
+        cases = counted(n_cases, "positive case" if layout == "binary" else "case")
         log.info("%s: reference, %s.", name, cases)
     return source_id
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from dxduck.common.messages import DxduckError, log
+from dxduck.common.messages import DxduckError, counted, log
 from dxduck.common.resources import statement
 from dxduck.db.database import Database
 from dxduck.read.table import Origin
@@ -61,6 +61,10 @@ def remove_files(
 
 def _delete(database: Database, kind: str, file_ids: list[int]) -> None:
     table = "attributes" if kind == "cases" else kind
+    [(n_rows,)] = database.execute(statement("store.count_rows", table=table), file_ids=file_ids)
+    if file_ids:
+        rows, files = counted(n_rows, "row"), counted(len(file_ids), "earlier file")
+        log.info("Dropped %s of %s, from %s.", rows, kind, files)
     database.execute(statement("store.delete_files", table=table), file_ids=file_ids)
 
 

@@ -32,7 +32,7 @@ from dxduck.options.preparing import (
     SetOptions,
     ValidateOptions,
 )
-from dxduck.store import combining, judges, sources
+from dxduck.store import combining, effects, judges, sources
 from dxduck.store.file import StudyFile
 from dxduck.study.analysis import Analysis
 
@@ -102,18 +102,18 @@ class Study(Analysis):
     def codes(self, file: "Data | None" = None, **options: Unpack[CodeOptions]) -> pd.DataFrame:
         """Add or remove a coding file, or set the credit; return the study's coding."""
         from dxduck.read.code_files import KINDS, stage_codes
+        from dxduck.read.misfits import refuse_code_misfits
         from dxduck.store import codes
 
         kind, remove = options["kind"] or "", options["remove"]
         sets_credit = options["credit"] is not None or options["max_steps"] is not None
         judge = None if options["judge"] == judges.GIVEN else options["judge"]
-        if options["judge"] is not None and kind != "verdicts":
-            raise DxduckError("--judge belongs to --kind verdicts.")
         if options["min_grade"] is not None and (judge is None or file is None):
             raise DxduckError("--min-grade is applied as a file is read with --judge NAME.")
+        refuse_code_misfits(options, has_file=file is not None)
+        if file is None and not remove and kind and not (sets_credit and kind == "parents"):
+            raise DxduckError(f"Name the file of {kind}, or give --remove.")
         if file is None and not remove and not sets_credit:
-            if kind:
-                raise DxduckError(f"Name the file of {kind}, or give --remove.")
             with self.reading() as database:
                 return inventory.coding(database)
         if file is not None or remove:
@@ -158,6 +158,7 @@ class Study(Analysis):
         if options["clear"] == (threshold is not None or top is not None):
             raise DxduckError("Give --threshold, --top or both; or else --clear.")
         with self._file.changing() as database:
+            effects.tell_of_cutoff(database, source, options)
             sources.set_cutoff(database, source, threshold, top, options["diagnosis"])
         return self.sources()
 
@@ -167,7 +168,9 @@ class Study(Analysis):
         scope = None if options["only"] is None else as_list(options["only"])
         with self._file.locked() as database:
             with self._file.change(database):
+                effects.tell_of_only(database, source, scope)
                 sources.set_reading(database, source, options["role"], options["absent"], scope)
+            effects.tell_of_reading(database, source, options)
             sources.warn_of_unseen_only(database)
             return inventory.sources(database)
 
@@ -177,9 +180,11 @@ class Study(Analysis):
     ) -> pd.DataFrame:
         """Add a source that follows its members: a union, intersection, vote, fusion or mean."""
         names = [each for member in members for each in as_list(member)]
-        with self._file.changing() as database:
-            combining.combine(database, name, names, **options)
-        return self.sources()
+        with self._file.locked() as database:
+            with self._file.change(database):
+                combining.combine(database, name, names, **options)
+            effects.tell_of_uncombined(database, name)
+            return inventory.sources(database)
 
     @checked
     def cohort(self, name: str, condition: str, **options: Unpack[CohortOptions]) -> pd.DataFrame:

@@ -47,6 +47,9 @@ select
 from case_rows
 where {cell} is not null;
 
+-- name: has_dates
+select 1 from staged_attributes where kind = 'date' limit 1;
+
 -- name: staged_counts
 select
     count(distinct case_id),

@@ -1,12 +1,10 @@
 -- Vocabulary, aliases, parents and verdicts: from `cells` through `staged_codes` to the store.
 
--- name: keep_relation
-delete from typed
-where not (
-    regexp_replace(lower({predicate}), '^.*[:#/]|[\s_]', '', 'g') = $relation
-    and lower(coalesce({negation}, '')) not in ('not', 'true')
-    and {subject} <> 'sssom:NoTermFound'
-) is not false;
+-- name: n_blank
+select count(*) from cells where {cell} is null;
+
+-- name: max_steps
+select max_steps from dx_store.study;
 
 -- name: stage_vocabulary
 create or replace temporary table staged_codes as
@@ -72,6 +70,9 @@ select
 from staged_rulings
 where is_match is not null
 order by file_row;
+
+-- name: n_rulings
+select count(is_match) from dx_store.rulings where judge = $judge;
 
 -- name: staged_rulings
 select count(is_match), count(*) - count(is_match) from staged_rulings;

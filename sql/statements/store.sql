@@ -81,6 +81,11 @@ returning file_id;
 -- name: files
 select file_id, sha256, options from dx_store.files where kind = $kind and file = coalesce($file, file);
 
+-- name: count_rows
+select count(distinct (file_id, file_row))
+from dx_store.{table}
+where list_contains($file_ids, file_id);
+
 -- name: delete_files
 delete from dx_store.{table} where list_contains($file_ids, file_id);
 delete from dx_store.files where list_contains($file_ids, file_id);
