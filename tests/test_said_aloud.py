@@ -14,7 +14,12 @@ def test_a_replaced_classifier_takes_its_labels_along(study, said):
     study.load(table("id,ill,a 1,1,.9 2,0,.1 4,,.3"), score="a", replace=True, **BINARY)
     assert "drops 2 cases from 'ill'" in said()
     assert "keeps the labels of 1 case" in said()
-    assert sorted(study.sql("select case_id from cases")["case_id"]) == ["1", "2", "4", "5"]
+    assert sorted(study.sql("select case_id from dx_store.cases")["case_id"]) == [
+        "1",
+        "2",
+        "4",
+        "5",
+    ]
     has(one(study, "summary", "source = 'a'"), n_cases=2, tp=1)
     has(one(study, "summary", "source = 'b'"), n_cases=2, tp=2)
 

@@ -78,7 +78,7 @@ def _count_blanks(table: Table, column: Column, role: str) -> None:
 
 
 def _given_columns(roles: Sequence[str], options: CodeOptions) -> dict[str, str]:
-    given = {}
+    given: dict[str, str] = {}
     for setting in options["column"]:
         role, _, header = setting.partition("=")
         role = role.replace("-", "_")
