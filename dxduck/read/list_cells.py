@@ -18,9 +18,9 @@ _BARE_LIST = re.compile(r"""\[(?!\s*[(\]]|\s*[\d.]+(?:\s+[\d.]+)+\s*\])[^\[\]{}"
 _QUOTED_NAMES = re.compile(r"""(?:(?:"[^"]*"|'[^']*')(?:,\s*|$)){2,}""")
 _FENCED = re.compile(r"```(?:\w*\n|json|python)?(?P<inside>(?:(?!```).)*)```", re.DOTALL)
 _WRAPPED = re.compile(r"""(\*{1,3}|_{1,2}|`|"|')((?:(?!\1).)+)\1|[“‘]([^“‘]+)[”’]""")
-# Not the stop of an abbreviation (C. diff., Candida spp.), nor of a Read code (H333.).
+# Not the stop of an explanation, an abbreviation (C. diff., Candida spp.) or a Read code (H333.).
 _FULL_STOP = re.compile(
-    r"(?!.*\b[^\W\d]\.\s?\w)(?!.*\b(?:spp?|unspec|dis|synd)\.$)"
+    r"(?!.*(?::| -) )(?!.*\b[^\W\d]\.\s?\w)(?!.*\b(?:spp?|unspec|dis|synd)\.$)"
     r"(?:.*\s\w+|(?!\w{0,3}\d\w{0,3}\.$)[\w'’-]+|.*[)*_`\"”])\."
 )
 # What shows that plain text is more than names and separators.
@@ -29,7 +29,7 @@ _NO_PLAIN_LIST = {
     "it holds a fence, heading or table": re.compile(r"```|^#+ |\| ?:?---", re.MULTILINE),
     "it opens with a sentence or a label": re.compile(
         r"\A(?:I'm|I am|I can\w*|Sorry|As an AI|Based on)\b"
-        r"|\A[^\n:;|(]*\b(?:diagnos[ei]s|differentials?|answer)\b[^\n:;|(]*:",
+        r"|\A[^\n:;|(]{0,200}\b(?:diagnos[ei]s|differentials?|answer)\b[^\n:;|(]{0,200}:",
         re.IGNORECASE,
     ),
     "its items are not marked 1., 2. or with bullets": re.compile(
