@@ -24,15 +24,15 @@ def labels_of(file, **options):
 
 
 def test_stata_labels_and_extended_missing_values(tmp_path, said):
-    rows = pd.DataFrame({"id": [1, 2, 3, 4], "ill": [2, 1, "a", None], "score": 0.5})
+    rows = pd.DataFrame({"id": [1, 2, 3, 4], "ill": [2, 1, "a", "b"], "score": 0.5})
     pyreadstat.write_dta(
         rows,
         tmp_path / "f.dta",
         variable_value_labels={"ill": {1: "No", 2: "Yes", "a": "Lost"}},
-        missing_user_values={"ill": ["a"]},
+        missing_user_values={"ill": ["a", "b"]},
     )
     assert labels_of(tmp_path / "f.dta") == [("1", True), ("2", False)]
-    assert "'ill' has 1 declared missing value" in said()
+    assert "'ill' has 2 declared missing values" in said()
 
 
 def test_statas_single_precision_keeps_codes_and_scores(tmp_path):
@@ -157,3 +157,16 @@ def test_the_limit_on_sources_counts_those_of_the_study(study, monkeypatch):
     monkeypatch.setattr(limits, "SOURCES", 3)
     with refused("gives the study 4 sources; the limit is 3"):
         study.load(rows.assign(model=["c", "d"]), source_column="model")
+
+
+def test_a_stray_nul_is_found(tmp_path):
+    (tmp_path / "f.csv").write_text("case,dx\n1,A\n2,B\0\n")
+    with refused("line 3 holds a NUL"):
+        staged(tmp_path / "f.csv")
+
+
+def test_what_pandas_adds_to_a_file_is_no_diagnosis_and_is_mentioned(tmp_path, said):
+    pd.DataFrame({"id": ["1.0", "2.0"], "A": [0.5, 0.25]}).to_stata(tmp_path / "f.dta")
+    assert staged(tmp_path / "f.dta", PAIRS, layout="scores") == [("1.0", "A"), ("2.0", "A")]
+    assert "ignored 'index'" in said()
+    assert "'1.0' is not the '1' of another file" in said()

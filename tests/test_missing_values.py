@@ -107,3 +107,10 @@ def test_what_looks_missing_and_is_read_anyway_is_counted(study, said):
     assert "7 is read" not in said()
     study.cases(pd.DataFrame({"case": [1, 2], "sex": ["F", "UNK"]}))
     assert "column 'sex': 'UNK' read as a group, in 1 cell" in said()
+
+
+def test_a_remark_among_ones_and_zeros_is_no_diagnosis():
+    rows = pd.DataFrame({"case": [1], "A": 1, "remark": "checked"})
+    with refused("column 'remark': 'checked' is not how other columns write"):
+        staged(rows, layout="matrix")
+    assert staged(rows, "count(diagnosis)", layout="matrix", diagnosis=["A", "remark"]) == [(2,)]

@@ -101,6 +101,7 @@ def test_a_format_rounds_no_score_and_hides_no_missing_code(book):
         (3, '[=1]"Yes";[=2]"No";General', "3"),
         (0.5, "# ?/?", "0.5"),
         (38.9, "@", "38.9"),
+        ("inf", "0.00", "inf"),
     ],
 )
 def test_number_formats(number, code, text):

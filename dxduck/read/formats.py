@@ -147,6 +147,8 @@ def _decode(name: str, content: bytes, encoding: str | None) -> str:
             raise DxduckError(f"{name} cannot be read with this --encoding: {error}.") from None
         text = _decode_windows(name, content.removeprefix(codecs.BOM_UTF8))
     if "\0" in text:
+        if row := text.count("\n", 0, text.index("\0")):  # UTF-16 has one in its first line
+            raise DxduckError(f"{name}, line {row + 1} holds a NUL character. Delete it.")
         raise _not_text(name)
     if not text or text.isspace():
         raise DxduckError(f"{name} is empty. It needs a header and at least one row.")

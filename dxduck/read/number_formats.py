@@ -4,6 +4,7 @@ Zeros, a percent sign and the letters of an id are kept, since 038.9 and 38.9 ar
 Thousands separators, currencies, units, fractions and exponents only dress an amount.
 """
 
+import math
 import operator
 import re
 import unicodedata
@@ -56,7 +57,7 @@ class _Section:
         return not self.condition or _COMPARISONS[self.condition[0]](number, self.condition[1])
 
     def show(self, number: float) -> str:
-        if self.is_amount:
+        if self.is_amount or not math.isfinite(number):
             return plain(number)
         if len(self.texts) == 1:  # a word stands for the number
             return self.texts[0].strip()

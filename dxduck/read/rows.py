@@ -1,6 +1,6 @@
 """Give each row of a table its case, as the temporary view `case_rows`."""
 
-from dxduck.common.messages import log
+from dxduck.common.messages import log, quoted
 from dxduck.options.preparing import CaseColumns
 from dxduck.read.header import fold, usual_names
 from dxduck.read.table import Column, Table, sql_cell
@@ -37,6 +37,13 @@ def number_rows(
     if case:
         remedy = "Give every row its case (fill down), and delete any row of totals."
         table.check([case], "is_case", "a case id", remedy)
+        for (text,) in table.run("read.float_case", {"cell": str(case)}):
+            log.warning(
+                "%s: case ids are text, so %s is not the %s of another file.",
+                table.name,
+                quoted(text),
+                quoted(text.partition(".")[0]),
+            )
     if sources:
         table.check(sources, "is_filled", "a source's name", "Fill it in, or use --where.")
     if member:

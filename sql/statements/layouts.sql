@@ -174,6 +174,27 @@ where to_flag(cell)
 union all
 select file_row, source, member, case_id, null from case_rows;
 
+-- name: odd_flag
+-- The first cell of a matrix in a rarer word for yes or no, if another column has none such.
+with worded as (
+    select file_row, place, cell, rarer_flag(lower(trimmed(cell))) is not null as is_rarer
+    from (
+        select file_row, generate_subscripts(all_cells, 1) as place, unnest(all_cells) as cell
+        from (select file_row, {cells} as all_cells from cells)
+    )
+    where cell is not null
+),
+
+by_column as (
+    select place, min((file_row, cell)) filter (is_rarer) as first_rarer from worded group by place
+)
+
+select first_rarer[1], place, first_rarer[2]
+from by_column
+where first_rarer is not null and exists (from by_column where first_rarer is null)
+order by place
+limit 1;
+
 -- name: scores
 insert into staged (file_row, source, member, case_id, diagnosis, score)
 select file_row, source, member, case_id, diagnosis, to_score(cell)

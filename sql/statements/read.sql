@@ -47,19 +47,23 @@ create or replace temporary macro to_whole(cell) as coalesce(
         then try_cast(plain_number(cell) as bigint)
     end
 );
+-- A finding's words, REDCap's, and a spreadsheet's in other languages.
+create or replace temporary macro rarer_flag(word) as case
+    when word in (
+        'positive', 'pos', 'present', 'correct', 'checked',
+        'wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero', 'waar'
+    ) then true
+    when word in (
+        'negative', 'neg', 'absent', 'incorrect', 'unchecked', 'falsch', 'faux', 'falso', 'onwaar'
+    ) then false
+end;
 create or replace temporary macro to_flag(cell) as case
     when cell = '0' then false
     when cell = '1' then true
-    -- The second line of each is REDCap's, and a spreadsheet's in other languages.
-    when lower(trimmed(cell)) in (
-        'true', 'yes', 't', 'y', 'positive', 'pos', 'present', 'correct',
-        'checked', 'wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero', 'waar'
-    ) or to_whole(cell) = 1 then true
-    when lower(trimmed(cell)) in (
-        'false', 'no', 'f', 'n', 'negative', 'neg', 'absent', 'incorrect',
-        'unchecked', 'falsch', 'faux', 'falso', 'onwaar'
-    ) or to_whole(cell) = 0 then false
+    when lower(trimmed(cell)) in ('true', 'yes', 't', 'y') or to_whole(cell) = 1 then true
+    when lower(trimmed(cell)) in ('false', 'no', 'f', 'n') or to_whole(cell) = 0 then false
     when regexp_full_match(trimmed(cell), '[.,]0+') then false -- SPSS writes no zero before the point
+    else rarer_flag(lower(trimmed(cell)))
 end;
 create or replace temporary macro to_count(cell) as coalesce(
     case when regexp_full_match(trimmed(cell), '[1-9]\d{0,2}([,\pZ]\d{3})+')
@@ -95,6 +99,7 @@ end;
 create or replace temporary macro is_plain_number(cell) as
     cell is null or plain_number(cell) is not null;
 create or replace temporary macro is_number(cell) as cell is null or to_number(cell) is not null;
+create or replace temporary macro is_digit_flag(cell) as cell is null or cell in ('0', '1');
 create or replace temporary macro is_flag(cell) as cell is null or to_flag(cell) is not null;
 create or replace temporary macro is_grade(cell) as
     cell is null or to_whole(cell) in (0, 2, 3, 4, 5);
@@ -180,6 +185,11 @@ order by file_row;
 
 -- name: cells_among
 select file_row, {cell} from cells where list_contains($texts, {cell}) order by file_row;
+
+-- name: float_case
+select {cell}
+from (select {cell} from cells limit 1)
+where regexp_full_match({cell}, '\d+\.0+');
 
 -- name: last_row
 select max(rowid) + getvariable('first_row') from typed;

@@ -9,6 +9,9 @@ from dxduck.read.table import Column, MissingColumnError, Table, sql_list
 def plan(table: Table, options: LoadOptions) -> Plan:
     is_scored = options["layout"] == "scores"
     named = [table.named(header, "diagnoses") for header in options["diagnosis"]]
+    for column in [] if named else table.unused():
+        if column.header == "index":  # pandas adds it in to_stata and reset_index
+            table.use(column, "ignored")
     columns = named or [table.use(column, "diagnoses") for column in table.unused()]
     if not columns:
         raise MissingColumnError(f"{table.name} has no column for any diagnosis.")
@@ -29,6 +32,8 @@ def plan(table: Table, options: LoadOptions) -> Plan:
             table.check_numbers(columns, remedy)
         else:
             table.check(columns, "is_flag", expected, remedy)
+            if not named and table.first_fault(columns, "is_digit_flag"):
+                _refuse_odd_column(table, columns)
         if options["blank"] != "no":
             table.check(columns, "is_filled", expected, remedy)
         table.run(f"layouts.{options['layout']}", {"cells": sql_list(columns)}, headers=headers)
@@ -42,3 +47,13 @@ def _refuse_headless(table: Table) -> None:
     for column in table.all_columns[1:]:
         if not column.header and table.values(column, 1) and column.index > table.columns[0].index:
             raise DxduckError(f"{table.name}: column {column.index + 1} has no header. Name it.")
+
+
+def _refuse_odd_column(table: Table, columns: list[Column]) -> None:
+    """A column of "checked" or "correct" among ones and zeros is a remark, not a diagnosis."""
+    for row, place, text in table.run("layouts.odd_flag", {"cells": sql_list(columns)}):
+        raise DxduckError(
+            f"{table.name}, row {row}, column {quoted(columns[place - 1].header)}: {quoted(text)} "
+            "is not how other columns write yes and no. Leave the column out with --ignore, "
+            "or name each diagnosis with --diagnosis."
+        )
