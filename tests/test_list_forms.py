@@ -108,6 +108,7 @@ def test_what_belongs_to_a_name_stays(cell, names):
         "<answer>asthma, COPD</answer>",
         "<think>\n1. wheeze\n</think>\n1. asthma",
         "asthma<br>COPD",
+        "\x1b[32masthma; COPD\x1b[0m",
         'Here it is:\n```json\n["asthma"]\n```',
         '```json\n["asthma", "CO',
         "The likely diagnoses are: asthma, COPD",

@@ -26,6 +26,7 @@ _FULL_STOP = re.compile(
 # What shows that plain text is more than names and separators.
 _NO_PLAIN_LIST = {
     "it holds tags": re.compile(r"</\w+>|<(?:think|br ?/?)>"),
+    "it holds a terminal's colour codes": re.compile(r"\x1b\["),
     "it holds a fence, heading or table": re.compile(r"```|^#+ |\| ?:?---", re.MULTILINE),
     "it opens with a sentence or a label": re.compile(
         r"\A(?:I'm|I am|I can\w*|Sorry|As an AI|Based on)\b"
