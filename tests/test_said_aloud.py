@@ -44,6 +44,7 @@ def test_positive_cases_are_counted_once_and_absent_says_what_it_does(study, sai
 def test_blank_references_are_counted(study, said):
     study.load(table("id,dx 1,A 2,? 3,"), source="truth", role="reference", na="?")
     assert "no diagnosis for 2 cases, such as '2', and they count as healthy" in said()
+    assert "`na` blanks 1 cell." in said()
 
 
 def test_settings_say_what_they_override(study, said):
@@ -94,8 +95,9 @@ def test_options_that_cannot_apply_are_refused(study, cli, command, message):
     assert message in " ".join(cli.error(command).split())
 
 
-def test_harmless_options_that_change_nothing_are_mentioned(said):
-    staged(table("id,dx 1,A"), layout="list", rank="none", decimal=",")
-    assert said().count("changes nothing") == 2
+def test_harmless_options_that_change_nothing_are_mentioned(said, tmp_path):
+    table("id,dx 1,A").to_excel(file := tmp_path / "f.xlsx", index=False)
+    staged(file, layout="list", rank="none", decimal=",", encoding="latin-1")
+    assert said().count("changes nothing") == 3
     with refused("--separator belongs to --layout list"):
         staged(table("id,dx 1,A"), separator=";")

@@ -81,6 +81,8 @@ def _refuse_misfits(name: str, suffix: str, options: FileOptions) -> None:
     for flag, value in (("--sheet", options["sheet"]), ("--hidden", options["hidden"])):
         if value is not None and suffix not in _WORKBOOKS:
             raise DxduckError(f"{flag} needs an xlsx workbook, and {name} is none.")
+    if options["encoding"] and suffix in (*_WORKBOOKS, ".parquet", ".pq"):
+        log.warning("%s states its own encoding, so --encoding changes nothing.", name)
     if options["stored"] and suffix not in (*_WORKBOOKS, *labelled.SUFFIXES):
         raise DxduckError(f"--stored needs an xlsx, Stata, SPSS or SAS file, and {name} is none.")
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, listed, quoted
+from dxduck.common.messages import DxduckError, counted, listed, quoted
 from dxduck.common.resources import statement
 from dxduck.db.database import Database
 from dxduck.options.preparing import FileOptions
@@ -147,7 +147,11 @@ class Table:
             headers.setdefault(self.used.get(column, "not read"), []).append(column.header)
         unread = [header for header in headers.pop("not read", []) if not is_unnamed(header)]
         headers |= {"not read": unread} if unread else {}
-        return "; ".join(f"{role} {listed(names, most=8)}" for role, names in headers.items())
+        parts = [f"{role} {listed(names, most=8)}" for role, names in headers.items()]
+        if self.options["na"] and self.used:
+            [(n_blanked,)] = self.run("read.n_blanked", {"cells": sql_list(self.used)})
+            parts.append(f"--na blanks {counted(n_blanked, 'cell')}")
+        return "; ".join(parts)
 
     def values(self, column: Column, most: int) -> list[str]:
         """Return the column's distinct values, the commonest first."""

@@ -176,6 +176,9 @@ from typed;
 create or replace temporary view cells as
 select cast(rowid + getvariable('first_row') as integer) as file_row, {cleaned} from typed;
 
+-- name: n_blanked
+select count(trimmed(cell)) - count(cleaned(cell)) from (select unnest({cells}) as cell from typed);
+
 -- name: distinct_cells
 select min(file_row) as file_row, {cell}
 from cells
