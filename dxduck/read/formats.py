@@ -325,7 +325,8 @@ def _as_text(kinds: Sequence[str]) -> str:
             return "nested_text"
         return "float_text" if kind in ("DOUBLE", "FLOAT") else "plain_text"
 
-    return ", ".join(f"{macro(kind)}(#{n + 1}) as c{n}" for n, kind in enumerate(kinds))
+    # DuckDB 1.5 takes a column's position only as a named argument.
+    return ", ".join(f"{macro(kind)}(cell := #{n + 1}) as c{n}" for n, kind in enumerate(kinds))
 
 
 def _check_width(name: str, width: int) -> None:
