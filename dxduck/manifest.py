@@ -76,7 +76,7 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
         return Built(invalid.args[0])
     study.journals.remove_stored()
     log.info("Built %s and %s.", target, page)
-    scope = {key: report[key] for key in ("where", "judge", "audit") if key in report}
+    scope = {key: value for key, value in report.items() if key in ("where", "judge", "audit")}
     return Built(validation, Study(target, memory_limit=memory_limit), page, scope)
 
 

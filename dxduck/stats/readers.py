@@ -98,7 +98,8 @@ def cautious(variance: Variance, n_members: int) -> Variance:
     """
     df = n_members - 1
     shared = sqrt(variance.df / df) - 1  # the covariance, over the readers' variance
-    return Variance(variance.value, df * (1 + shared * special.chdtri(df, _CAUTION) / df) ** 2)
+    shared *= float(special.chdtri(df, _CAUTION)) / df
+    return Variance(variance.value, df * (1 + shared) ** 2)
 
 
 def crossed(a: Mean, b: Mean, is_fixed: bool) -> Variance:
