@@ -66,7 +66,7 @@ def test_json_keeps_precision_nulls_and_infinity(demo, cli):
         "b": None,
         "c": "-Infinity",
         "d": [1, 2],
-        "e": "2024-01-02 00:00:00",
+        "e": "2024-01-02",
         "f": 7,
     }
 

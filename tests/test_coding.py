@@ -63,7 +63,7 @@ def test_sssom_gives_exact_matches_from_object_to_subject(study, tmp_path):
         "MONDO:1\tskos:exactMatch\tOMIM:1\nMONDO:2\tskos:broadMatch\tOMIM:2\n"
     )
     study.codes(tmp_path / "m.sssom.tsv", kind="aliases")
-    assert matched(study) == [("1", "MONDO:1", None, "alias")]
+    assert matched(study) == [("1", "MONDO:1", 1, "alias")]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_an_entry_earns_one_diagnosis_the_nearest(family):
     family.load(long({1: "child parent"}), source="truth", replace=True)
     family.load(long({1: "root"}), source="a", replace=True)
     family.codes(credit="ancestor")
-    assert matched(family) == [("1", "parent", None, "ancestor")]
+    assert matched(family) == [("1", "parent", 1, "ancestor")]
     has(one(family, "summary"), tp=1, fn=1, fp=0)
 
 
@@ -125,11 +125,11 @@ def test_verdicts_override_the_rest(study):
     load(study, {1: "A B", 2: "A", 3: "A"}, a={1: "bee", 2: "A", 3: "bee"})
     verdicts = [(1, "BEE", "B", "yes"), (2, "A", None, "no")]
     study.codes(table("case_id listed reference verdict", *verdicts), kind="verdicts")
-    assert matched(study) == [("1", "B", None, "verdict")]
+    assert matched(study) == [("1", "B", 1, "verdict")]
     has(one(study, "case_metrics", "case_id = '2'"), n_test=1, n_matches=0)
     has(one(study, "summary"), tp=1, fp=2, fn=3)
     study.codes(kind="verdicts", remove=True)
-    assert matched(study) == [("2", "A", None, "exact")]
+    assert matched(study) == [("2", "A", 1, "exact")]
 
 
 def test_a_verdict_column_rules_on_its_own_source_and_its_unions(study):
