@@ -12,6 +12,8 @@ from scipy import stats
 from sklearn.metrics import average_precision_score
 
 import dxduck
+from dxduck.analysis.panels import PanelSample
+from dxduck.analysis.selection import against_one_reference
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
 
@@ -102,7 +104,10 @@ def test_few_readers_lower_the_degrees_of_freedom_but_for_an_area(study):
 
 
 def test_clusters_are_left_out_whole(readers):
-    has(compared(readers, cluster="patient"), **by_the_book(ratings(), SCORERS["auc"], 2))
+    book = by_the_book(ratings(), SCORERS["auc"], 2)
+    df = min(book["df"], N_CASES // 2 - 1)
+    has(compared(readers, cluster="patient"), statistic=book["statistic"], df=df)
+    has(compared(readers, cluster="patient", fixed_readers=True), df=N_CASES // 2 - 1)
 
 
 def test_a_cohort_and_a_subgroup_are_studies_of_their_own(readers):
@@ -131,6 +136,14 @@ def test_members_stay_in_reach(readers):
     assert compared(readers, "aided/a", "alone/a")["method"] == "delong"
     with refused("With readers or runs, auc has no method 'delong'"):
         compared(readers, method="delong")
+    with refused("one is a member of the other"):
+        compared(readers, "aided", "aided/a")
+    for call in (
+        lambda: readers.agreement("aided", "alone"),
+        lambda: readers.diagnoses(test="chi2"),
+    ):
+        with refused("'aided', which is the mean of its readers"):
+            call()
 
 
 def test_one_reader_has_no_p_value_unless_fixed(study):
@@ -161,6 +174,56 @@ def test_a_readers_skipped_cases_cost_the_others_nothing(study):
     kept = rows.query("reader != 'b' or case_id > 5").groupby(["arm", "reader"])
     means = kept.apply(SCORERS["auc"]).groupby("arm").mean()
     has(row, estimate_a=means["aided"], estimate_b=means["alone"], n_cases=N_CASES)
+    assert list(study.diff("alone", "aided", metric="auc", fail_on="auc")["gate"]) == ["failed"]
+    sample = areas_in_the_test(study, "aided", "alone")
+    assert sample["alone/b"] == pytest.approx(area(kept.get_group(("alone", "b"))))
+
+
+def areas_in_the_test(study, *names):
+    with study.reading() as engine:
+        sample = PanelSample(engine, against_one_reference(engine, names, None))
+        return sample.of_members(registry.require("auc", Level.DIAGNOSIS), *sample.diagnoses)
+
+
+def test_a_crossover_keeps_each_readers_two_sets_of_cases(study):
+    rows = ratings()
+    is_first_half = (rows.case_id < N_CASES // 2) == rows.reader.isin(["a", "b"])
+    rows = rows[is_first_half == (rows.arm == "aided")]
+    row = compared(with_ratings(study, rows))
+    means = rows.groupby(["arm", "reader"]).apply(area).groupby("arm").mean()
+    has(row, estimate_a=means["aided"], estimate_b=means["alone"], n_cases=N_CASES)
+    assert 0 < row["p_value"] < 1
+
+
+def test_readers_with_blocks_of_their_own_add_up_their_cases(study, said):
+    rows = ratings()
+    with_ratings(study, rows[rows.case_id // 8 == rows.reader.map(READERS.index)])
+    assert 0 < compared(study)["p_value"] < 1  # though each has only 4 positive cases
+    study.summary()
+    assert "read 40 cases in all" in said()
+
+
+def test_a_reader_with_one_call_stays_in_the_mean_or_is_named(study, said):
+    rows = ratings().query("arm == 'alone'")
+    rows.loc[rows.reader == "a", "rating"] = (np.arange(N_CASES) == 1) * 2.0
+    [row] = records(with_ratings(study, rows).summary(ci=True))
+    assert row["ppv_low"] < row["ppv"] < row["ppv_high"]
+    assert "in 'lr_positive' leaves out members with no value: 'alone/a'" in said()
+
+
+def test_copies_of_a_run_add_nothing_and_a_silent_run_counts(study):
+    cases, truth = range(12), ["gout", "asthma"] * 6
+    study.load(pd.DataFrame({"case_id": cases, "dx": truth}), source="truth", role="reference")
+    wrong = ["flu", "flu", "lupus"]
+    answers = [
+        (model, run, case, truth[case] if model == "new" or case > 3 else wrong[run])
+        for model, run, case in product(["new", "old"], range(3), cases)
+    ]
+    rows = pd.DataFrame(answers, columns=["model", "run", "case_id", "dx"])
+    study.load(rows, source_column="model", run="run")
+    has(compared(study, "new", "old", metric="top1"), method="mcnemar", p_value=2 / 2**4)
+    [lupus] = records(study.diagnoses(source="old").query("diagnosis == 'lupus'"))
+    has(lupus, n_members=3, specificity=(1 + 1 + 8 / 12) / 3)
 
 
 def test_a_program_is_set_beside_every_reader(study):
@@ -226,7 +289,7 @@ def test_every_metric_of_lists_has_the_mean_that_the_views_give(runs):
     rows = runs.compare("new", "old", metric=names)
     assert {"specificity", "macro_f1", "mrr", "auc"} <= set(names)
     assert list(rows["estimate_a"]) == pytest.approx(list(means[names]))
-    assert set(rows["method"]) == {"or"}
+    assert set(rows.query("metric != 'mean_list_length'")["method"]) == {"or"}
 
 
 def test_diff_takes_runs(runs):

@@ -52,6 +52,7 @@ def test_the_reports_numbers_are_the_views(demo, demo_report):
         "The study",
         "Results",
         "Differences",
+        "Matching",
         "Curves",
         "Diagnoses",
         "Misses",
@@ -123,7 +124,7 @@ def test_a_command_in_a_caution_is_set_as_code(study, tmp_path):
 
 def test_a_small_difference_keeps_its_digits():
     assert with_interval("difference", 4e-5, 1.2e-5, 6.8e-5) == "0.000040 (0.000012 to 0.000068)"
-    assert with_interval("difference", 0.02, -0.0001, 0.04) == "0.020 (0.000 to 0.040)"
+    assert with_interval("difference", 0.02, -0.0001, 0.04) == "0.020 (-0.0001 to 0.040)"
 
 
 def test_a_classifiers_report_has_its_own_sections(screening, tmp_path):

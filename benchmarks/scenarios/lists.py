@@ -87,10 +87,18 @@ def _case_values(entries: Entries, ranks: Floats, form: forms.PerCase) -> Floats
     return of_usual(entries, form)
 
 
+# These lists have no grades, and causes of death have scenarios of their own.
+_METRICS = [
+    each
+    for each in registry.PER_SOURCE
+    if each.name != "best_grade" and not isinstance(each.form, forms.OfCauses)
+]
+
+
 def _scenario(
     title: str, n_cases: int, *populations: Lists, equal: tuple[str, ...] | None = None
 ) -> Scenario:
-    return Scenario(title, n_cases, populations, registry.PER_SOURCE, equal, n_for_truth=100_000)
+    return Scenario(title, n_cases, populations, _METRICS, equal, n_for_truth=100_000)
 
 
 _SHORTER = Source(skill=-0.6, n_wrong=1.5)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite, isnan
 
+import numpy as np
 import pandas as pd
 
 from dxduck.analysis import notices
 from dxduck.analysis.compare import Question, Row, as_frame, run_tests
 from dxduck.analysis.panels import partners, sample_of
-from dxduck.analysis.selection import Pair, Panel, Selection
+from dxduck.analysis.selection import Pair, Panel, Selection, members_of
 from dxduck.analysis.tables import diagnosis_names
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.engine import Engine
@@ -43,9 +44,7 @@ def metric_changes(
 
     rows = as_frame(tests)
     passes = pd.Series([_passes(test, margin, question.inference) for test in tests])
-    if fail_on and (
-        n_dropped := sample_of(engine, [old]).n_cases - sample_of(engine, [old, new]).n_cases
-    ):
+    if fail_on and (n_dropped := _most_dropped(engine, old, new)):
         log.warning(
             "%s leaves %s of %s unscored, so the gate stays shut.",
             quoted(new.source),
@@ -61,6 +60,15 @@ def metric_changes(
             f"estimate_b{end}": f"estimate_old{end}",
         }
     return rows.rename(columns=names).assign(gate=gate)
+
+
+def _most_dropped(engine: Engine, old: Pair, new: Pair) -> int:
+    """Count the old version's cases that the new one lacks, for the member that lacks most."""
+    twos = partners(old, new) or [(old, member) for member in members_of(new)]
+    paired = [member for two in twos for member in members_of(two[0])]
+    gone = [member.n_cases for member in members_of(old) if member not in paired]
+    cases = ([sample_of(engine, [each]).keys for each in two] for two in twos)
+    return max(*gone, *(len(np.setdiff1d(before, after)) for before, after in cases), 0)
 
 
 def _check_margin(margin: float, fail_on: Sequence[str]) -> None:

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from dxduck.analysis.selection import Selection, members_of
+from dxduck.analysis.selection import Selection, cases_of_any, members_of
+from dxduck.common.messages import counted, listed, log, quoted
 from dxduck.metrics import forms, registry
 
 _KEYS = ["source", "reference"]
@@ -13,6 +14,7 @@ _GREATEST = [
     *("basis", "label", "diagnosis_group", "is_cannot_miss"),
 ]
 _AVERAGED = ["prevalence", "no_skill_accuracy", "observed_share", "hit_rate"]
+_ALL_NEGATIVE = dict.fromkeys(["specificity", "npv", "accuracy"], 1)
 
 
 def with_means(selection: Selection, rows: pd.DataFrame, *others: str) -> pd.DataFrame:
@@ -24,6 +26,8 @@ def with_means(selection: Selection, rows: pd.DataFrame, *others: str) -> pd.Dat
         return rows
     panel_of = {m.source: each.source for each in selection.panels for m in members_of(each)}
     own = rows[rows["source"].isin(panel_of)]
+    if "n_cases" in own:
+        own = own[own["n_cases"] > 0]
     groups = own.assign(source=own["source"].map(panel_of)).groupby([*_KEYS, *others], sort=False)
     metrics = [metric.name for metric in registry.among(rows.columns)]
     parts = [
@@ -38,6 +42,43 @@ def with_means(selection: Selection, rows: pd.DataFrame, *others: str) -> pd.Dat
     rows = pd.concat([shown, pd.concat(parts, axis=1).reset_index()], ignore_index=True)
     rows = rows.astype(dict.fromkeys(counts, "Int64")).copy()  # in one piece, or pandas warns
     return rows.sort_values(_KEYS[::-1], kind="stable", ignore_index=True)
+
+
+def with_unlisted(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add rows for a diagnosis that only other members list: each case is a true negative."""
+    added = []
+    for panel in selection.panels:
+        own = rows[rows["reference"] == panel.reference].groupby("source")["diagnosis"].agg(set)
+        of_members = [own.get(member.source, set()) for member in members_of(panel)]
+        for member, has in zip(members_of(panel), of_members, strict=True):
+            values = {"source": member.source, "reference": member.reference, "prevalence": 0}
+            values |= {"n_cases": member.n_cases} | (_ALL_NEGATIVE if member.has_usual else {})
+            values |= {"brier": 0} if member.has_probabilities else {}
+            added += [values | {"diagnosis": n} for n in sorted(set().union(*of_members) - has)]
+    return pd.concat([rows, pd.DataFrame(added)], ignore_index=True) if added else rows
+
+
+def tell_uneven(selection: Selection, rows: pd.DataFrame) -> None:
+    """Say where a panel's summary does not rest on every member, or on the same cases."""
+    metrics = [metric.name for metric in registry.among(rows.columns)]
+    for panel in selection.panels:
+        members = members_of(panel)
+        own = rows[rows["reference"] == panel.reference].set_index("source")
+        is_lacking = own.reindex([member.source for member in members])[metrics].isna()
+        is_lacking = is_lacking.loc[:, is_lacking.any() & ~is_lacking.all()]
+        if not is_lacking.empty:
+            log.warning(
+                "The mean of %s in %s leaves out members with no value: %s.",
+                quoted(panel.source),
+                listed(is_lacking.columns),
+                listed(is_lacking.index[is_lacking.any(axis=1)]),
+            )
+        if (n_cases := len(cases_of_any(selection.engine, panel))) > panel.n_cases:
+            log.warning(
+                "The members of %s read %s in all; its counts are the most that one read.",
+                quoted(panel.source),
+                counted(n_cases, "case"),
+            )
 
 
 def with_run_agreement(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:

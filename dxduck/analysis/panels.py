@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair, Panel, members_of, pair_diagnoses
+from dxduck.analysis.selection import Pair, Panel, cases_of_any, members_of, pair_diagnoses
 from dxduck.common.messages import DxduckError, counted, listed, quoted
-from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 from dxduck.metrics.metric import Metric
 from dxduck.stats import panels
@@ -41,12 +40,17 @@ class PanelSample(Sample):
         self._notes: list[str] = []
         super().__init__(engine, pairs, cluster)
         members = [member for pair in pairs for member in members_of(pair)]
+        if len(set(members)) < len(members):
+            raise DxduckError(
+                f"{listed(pair.source for pair in pairs)} cannot be compared: one is a member of "
+                "the other. Compare two members, or two sources."
+            )
         together = partners(*pairs) if len(pairs) == 2 else None
         self.is_crossed = together is not None
         groups = together or [(member,) for member in members]
         if alone := [each.source for each in members if each not in chain(*groups)]:
             self._notes.append(f"left out, having read under one source only: {listed(alone)}")
-        samples = [Sample(engine, group, cluster, among=self.keys) for group in groups]
+        samples = [each for group in groups for each in self._samples(group, cluster)]
         for sample in samples:
             sample.diagnoses = self.diagnoses
         seats = [Seat(pair, sample) for sample in samples for pair in sample.pairs]
@@ -98,9 +102,23 @@ class PanelSample(Sample):
         kinds = {pair.kind for pair in self.pairs if isinstance(pair, Panel)}
         sizes = [len(a.readings)] if self.is_crossed else [len(a.readings), len(b.readings)]
         members = " and ".join(map(str, sizes)) + f" {' or '.join(sorted(kinds))}"
-        role = "fixed, so the statistic is chi-square" if inference.fixed_readers else "random"
+        role = "fixed" if inference.fixed_readers else "random"
+        if inference.fixed_readers and self.units is None and result.method == method:
+            role += ", so the statistic is chi-square"
         design = f"{members}{'' if sizes == [1] else 's'} taken as {role}"
         return result.noting(design, f"no value for {listed(left_out)}" if left_out else "")
+
+    def of_members(self, metric: Metric, diagnosis: int | None) -> dict[str, float]:
+        """Return each member's value on the cases that the test gives it."""
+        readings = ((s, self._reading(s, metric, diagnosis)) for s in chain(*self._sides))
+        return {seat.pair.source: each.estimator.estimate for seat, each in readings if each}
+
+    def _samples(self, group: Sequence[Pair], cluster: str | None) -> list[Sample]:
+        """A reader who read other cases under each source, as in a crossover, keeps each set."""
+        shared = Sample(self.engine, group, cluster, among=self.keys)
+        if shared.n_cases or len(group) == 1:
+            return [shared]
+        return [Sample(self.engine, [each], cluster, among=self.keys) for each in group]
 
     def _estimators(
         self, metric: Metric, diagnosis: int | None
@@ -130,10 +148,7 @@ class PanelSample(Sample):
         return Reading(own, self.units[places], int(self.units.max()) + 1)
 
     def _case_keys(self, pair: Pair) -> Ints:
-        """A panel covers the cases that any of its members does."""
-        ids = [member.pair_id for member in members_of(pair)]
-        sql = statement("sample.cases_of_any", pair_ids=", ".join(map(str, ids)))
-        return self.engine.fetch(sql, {})["case_key"].to_numpy(np.int32)
+        return cases_of_any(self.engine, pair).to_numpy(np.int32)
 
     def _name(self, sample: Sample) -> str:
         members = (pair for pair in sample.pairs if pair not in self.pairs)

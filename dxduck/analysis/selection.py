@@ -64,6 +64,12 @@ def members_of(pair: Pair) -> list[Pair]:
     return list(pair.members.values()) if isinstance(pair, Panel) else [pair]
 
 
+def cases_of_any(engine: Engine, pair: Pair) -> "pd.Series[int]":
+    """A panel covers the cases that any of its members does."""
+    ids = ", ".join(str(member.pair_id) for member in members_of(pair))
+    return engine.fetch(statement("sample.cases_of_any", pair_ids=ids), {})["case_key"]
+
+
 def refuse_panels(pairs: Sequence[Pair], what: str) -> None:
     for pair in pairs:
         if isinstance(pair, Panel):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dxduck.analysis.gaps import with_gaps
-from dxduck.analysis.means import with_means, with_run_agreement
+from dxduck.analysis.means import tell_uneven, with_means, with_run_agreement, with_unlisted
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis, pair_diagnoses
 from dxduck.common.messages import DxduckError, listed, log
 from dxduck.common.resources import statement
@@ -32,6 +32,7 @@ def summary(
     if has_areas:
         rows = rows.merge(selection.rows("tables.auc"), "left", _KEYS)
         rows = _with_classifiers_measures(selection, rows)
+    tell_uneven(selection, rows)
     rows = with_run_agreement(selection, with_means(selection, rows))
     return per_pair(selection, rows, intervals.of_summary) if intervals else rows
 
@@ -64,7 +65,7 @@ def diagnoses(
     rows = _diagnosis_rows(selection, registry.PER_DIAGNOSIS)
     if names:
         rows = rows[rows["diagnosis"].isin(names)].reset_index(drop=True)
-    rows = with_means(selection, rows, "diagnosis")
+    rows = with_means(selection, with_unlisted(selection, rows), "diagnosis")
     return per_pair(selection, rows, intervals.of_diagnoses) if intervals else rows
 
 

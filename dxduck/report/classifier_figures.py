@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from dxduck.common.messages import listed, log
 from dxduck.report import canvas
 from dxduck.report.canvas import Legend
 from dxduck.report.evidence import MOST_PANELS, Evidence, NotApplicableError
@@ -22,8 +23,14 @@ def _rows(evidence: Evidence, name: str, lacking: str) -> dict[str, pd.DataFrame
     else:
         rows = evidence.sweep(evidence.diagnosis) if name == "sweep" else evidence.view(name)
     rows = rows[rows["source"].isin(evidence.sources)]  # a panel's members have no colours
+    means = listed(panel.source for panel in evidence.selection.panels)
+    hint = f" It cannot show the mean of readers or runs ({means}); name them as SOURCE/MEMBER."
     if rows.empty:
-        raise NotApplicableError(f"This figure needs a source with {lacking}.")
+        raise NotApplicableError(
+            f"This figure needs a source with {lacking}.{hint if means else ''}"
+        )
+    if means:
+        log.warning("A figure of one diagnosis leaves sources out.%s", hint)
     return {str(source): own for source, own in rows.groupby("source", sort=False)}
 
 

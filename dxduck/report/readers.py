@@ -6,8 +6,8 @@ from itertools import combinations
 import pandas as pd
 
 from dxduck.analysis import tables
-from dxduck.analysis.compare import NotComparableError, compare
-from dxduck.analysis.panels import partners
+from dxduck.analysis.compare import NotComparableError, as_frame, run_tests
+from dxduck.analysis.panels import PanelSample, partners
 from dxduck.analysis.selection import Panel
 from dxduck.common.messages import counted
 from dxduck.present.cells import block
@@ -27,9 +27,7 @@ def section(evidence: Evidence) -> Section:
     rows = tables.summary(evidence.selection.with_members(), None).set_index("source")
     ranked = sorted(panels, key=lambda panel: evidence.ranking.index(panel.source))
     crossed = [(b, a) for a, b in combinations(ranked, 2) if partners(a, b)][:_MOST_CHANGES]
-    parts: list[Part] = [
-        each for a, b in crossed for each in _changes(evidence, a, b, rows[metric])
-    ]
+    parts = [each for a, b in crossed for each in _changes(evidence, a, b)]
     members = rows.loc[[m.source for panel in panels for m in panel.members.values()]].reset_index()
     columns = ["n_cases", *dict.fromkeys([metric, "sensitivity", "specificity", "ppv"])]
     table = block(members, ["source"], columns, "Each reader or run")
@@ -38,15 +36,22 @@ def section(evidence: Evidence) -> Section:
     return Section(title, parts, {"members": members})
 
 
-def _changes(evidence: Evidence, a: Panel, b: Panel, values: "pd.Series[float]") -> list[Part]:
+def _changes(evidence: Evidence, a: Panel, b: Panel) -> list[Part]:
     """Each reader's change from A to B, then their mean with its interval."""
     metric = evidence.headline
     try:
         question = replace(evidence.question, metrics=[metric])
-        mean = compare(evidence.engine, [b, a], question).iloc[0]
+        [test] = run_tests(evidence.engine, [b, a], question)
     except NotComparableError:
         return []
-    shared = [name for name in a.members if name in b.members]
+    mean, sample = as_frame([test]).iloc[0], PanelSample(evidence.engine, [b, a])
+    keys = {name: key for key, name in sample.diagnoses.items()}
+    values = sample.of_members(test.metric, keys[test.diagnosis] if test.diagnosis else None)
+    shared = [
+        name
+        for name, own in a.members.items()
+        if name in b.members and {own.source, b.members[name].source} <= values.keys()
+    ]
     rows = pd.DataFrame(
         [(name, values[a.members[name].source], values[b.members[name].source]) for name in shared]
         + [("Mean", mean["estimate_b"], mean["estimate_a"])],

@@ -169,6 +169,7 @@ def _differences(evidence: Evidence) -> list[str]:
     # A bias-corrected test can point the other way than the plain estimates.
     is_wald = clear["method"].isin(["jackknife", "bootstrap"])
     lead = clear["statistic"].where(is_wald, clear["difference"])
+    lead = lead.mask(clear["method"] == "or", clear["ci_low"] + clear["ci_high"])  # F has no sign
     metrics = clear["metric"].map(metric_name)
     metrics = metrics.mask(lead * clear["difference"] < 0, metrics + " (once corrected for bias)")
     leads = [

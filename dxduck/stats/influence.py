@@ -36,6 +36,7 @@ class Reading:
             own, left_out = self._leave_out()
         else:
             own = self._in_estimators_order()
+        left_out = np.nan_to_num(left_out, nan=estimate)  # without a member's only call, say
         n, influence = len(own), np.zeros(self.n_units)
         influence[own] = np.sqrt((n - 1) / n) * (left_out.mean() - left_out) if n > 1 else np.nan
         bias = (n - 1) * (left_out.mean() - estimate) if self.estimator.metric.is_weighted else 0

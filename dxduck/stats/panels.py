@@ -10,8 +10,10 @@ import numpy as np
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Metric
 from dxduck.stats import readers
-from dxduck.stats.arrays import NO_INTERVAL, Interval
+from dxduck.stats.arrays import NO_INTERVAL, Interval, Ints
 from dxduck.stats.influence import Reading
+from dxduck.stats.jackknife import effective_units
+from dxduck.stats.methods import choose_method
 from dxduck.stats.readers import Mean, Variance
 from dxduck.stats.results import Inference, Result
 from dxduck.stats.support import Support, guarded, with_unseen
@@ -39,11 +41,16 @@ class PanelEstimator:
 
     @cached_property
     def support(self) -> Support:
-        """That of the middle member: one reader with few calls does not make the mean uncertain."""
-        supports = sorted(
-            (each.estimator.support for each in self.readings), key=lambda s: s.n_cases
+        """That of the middle member: one reader with few calls does not make the mean uncertain.
+
+        It counts several times over where the members read different blocks of cases.
+        """
+        ordered = sorted(self.readings, key=lambda each: each.estimator.support.n_cases)
+        middle = ordered[(len(ordered) - 1) // 2]
+        support, n_blocks = middle.estimator.support, len(self._units) // len(set(middle.units))
+        return replace(
+            support, n_cases=support.n_cases * n_blocks, n_trials=support.n_trials * n_blocks
         )
-        return supports[(len(supports) - 1) // 2]
 
     def interval(self, method: str, inference: Inference) -> Interval:
         if not self.readings or self._lacks_members(inference):
@@ -54,7 +61,7 @@ class PanelEstimator:
             return float(ends[:, 0].min()), float(ends[:, 1].max())
         mean = self._mean(method)
         variance = Variance(mean.fixed, inf) if inference.fixed_readers else mean.floored
-        low, high = readers.interval(mean, variance, inference)
+        low, high = readers.interval(mean, self._within_clusters(variance), inference)
         high += self._most_understated
         cases_off = support.n_trials * min(abs(mean.estimate - end) for end in limits)
         if support.is_thin or cases_off < 1:
@@ -71,11 +78,18 @@ class PanelEstimator:
         if self._lacks_members(inference) or other._lacks_members(inference):
             return result.noting(f"no test: {ONE_MEMBER}")
         a, b = self._mean(method), other._mean(method)
+        first, second = self.readings[0], other.readings[0]
+        are_copies = a.are_copies and b.are_copies and len(a.members) + len(b.members) > 2
+        if are_copies and np.array_equal(first.units, second.units):
+            plain = choose_method(self.metric, None, first.estimator.units is not None)
+            result = first.estimator.test(second.estimator, plain, inference)
+            return result.noting("the members do not differ, so this is the test of one")
         design = readers.crossed if is_crossed else readers.nested
         variance = design(a, b, inference.fixed_readers)
         if is_crossed and self._needs_caution(variance):
             result = result.noting(f"df lowered from Hillis's {variance.df:.1f} for few readers")
             variance = readers.cautious(variance, len(self.readings))
+        variance = self._within_clusters(variance)
         own, others = self._most_understated / 2, other._most_understated / 2
         se, bias = hypot(sqrt(variance.value), own + others), a.bias - own - (b.bias - others)
         result = result.wald(se, inference, variance.df, bias)
@@ -83,12 +97,23 @@ class PanelEstimator:
         if np.isnan(result.statistic):
             return result
         # F with 1 and df degrees of freedom is t squared; with infinitely many it is chi-square.
-        df = nan if inference.fixed_readers else variance.df
+        df = nan if inference.fixed_readers and variance.df == inf else variance.df
         return replace(result, statistic=result.statistic**2, df=df)
 
     @property
     def _most_understated(self) -> float:
         return float(np.mean([each.estimator.most_understated for each in self.readings]))
+
+    @cached_property
+    def _units(self) -> Ints:
+        return np.unique(np.concatenate([each.units for each in self.readings]))
+
+    def _within_clusters(self, variance: Variance) -> Variance:
+        """Hillis takes the covariances as known, which those of a few clusters are not."""
+        if self.readings[0].estimator.units is None:
+            return variance
+        sizes = np.bincount(np.concatenate([each.units for each in self.readings]))
+        return Variance(variance.value, min(variance.df, effective_units(sizes * 1.0) - 1))
 
     def _needs_caution(self, variance: Variance) -> bool:
         """An ROC area holds its level with few readers, and so stays as other programs give it."""

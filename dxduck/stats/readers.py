@@ -63,6 +63,14 @@ class Mean:
         return mean
 
     @property
+    def are_copies(self) -> bool:
+        first, *others = self.members
+        return all(
+            each.estimate == first.estimate and np.array_equal(each.influence, first.influence)
+            for each in others
+        )
+
+    @property
     def between(self) -> float:
         """The members' sample variance, over their number."""
         values = [each.estimate - each.bias for each in self.members]

@@ -53,6 +53,11 @@ def all_sources(engine: Engine) -> dict[str, Source]:
 
 def find(engine: Engine, name: str) -> Source:
     known = all_sources(engine)
+    if name not in known and (members := bearing(known, name)):
+        raise DxduckError(
+            f"This cannot take {quoted(name)}, which is the mean of its {members[0].member_kind}s. "
+            f"Name one of them, such as {quoted(members[0].source)}."
+        )
     if name not in known:
         raise DxduckError(f"The study has no source {quoted(name)}. It has: {listed(known)}.")
     return known[name]

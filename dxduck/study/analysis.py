@@ -154,6 +154,8 @@ class Analysis(ABC):
         with self._selected(options) as selection:
             if not any(pair.has_lists for pair in selection.pairs):
                 raise DxduckError("A judge's ranks name no diagnoses. Use `summary` or `curve`.")
+            if test or zero_division is not None:
+                refuse_panels(selection.shown, "--test" if test else "--zero-division")
             names = tables.diagnosis_names(selection, as_list(options["diagnosis"]))
             rows = tables.by_group(
                 selection, lambda part: tables.diagnoses(part, intervals, names), options
