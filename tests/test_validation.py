@@ -98,6 +98,7 @@ def test_a_planted_fault_is_found(faulty, check, file, row, value):
 
 def test_every_check_is_planted_here():
     elsewhere = {"no_shared_diagnoses", "ambiguous_credit", "list_lengths", "prevalence"}
+    elsewhere |= {"no_list", "unjudged_text"}  # test_answers.py
     assert {check.name for check in all_checks([])} == {each[0] for each in PLANTED} | elsewhere
 
 
