@@ -51,9 +51,14 @@ def with_unlisted(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:
         own = rows[rows["reference"] == panel.reference].groupby("source")["diagnosis"].agg(set)
         of_members = [own.get(member.source, set()) for member in members_of(panel)]
         for member, has in zip(members_of(panel), of_members, strict=True):
-            values = {"source": member.source, "reference": member.reference, "prevalence": 0}
-            values |= {"n_cases": member.n_cases} | (_ALL_NEGATIVE if member.has_usual else {})
-            values |= {"brier": 0} if member.has_probabilities else {}
+            values = {
+                "source": member.source,
+                "reference": member.reference,
+                "n_cases": member.n_cases,
+                "prevalence": 0,
+                **(_ALL_NEGATIVE if member.has_usual else {}),
+                **({"brier": 0} if member.has_probabilities else {}),
+            }
             added += [values | {"diagnosis": n} for n in sorted(set().union(*of_members) - has)]
     return pd.concat([rows, pd.DataFrame(added)], ignore_index=True) if added else rows
 
