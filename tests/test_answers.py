@@ -1,8 +1,15 @@
 """Loading whole answers, and what a study says of free text."""
 
+import duckdb
 import pandas as pd
 import pytest
+import synthetic
 from helpers import has, load, long, refused, view
+
+from dxduck.db.database import Database
+from dxduck.options.checking import settled
+from dxduck.options.preparing import LoadOptions
+from dxduck.read.table import Table
 
 ANSWERS = pd.DataFrame(
     {
@@ -71,3 +78,13 @@ def test_free_text_that_barely_matches_points_to_a_judge(study, said, written, i
     assert ("It needs a judge: `judge(rules=" in said()) == is_pointed_out
     failed = study.validate().query("status == 'failed'")["check_name"]
     assert ("unjudged_text" in set(failed)) == is_pointed_out
+
+
+def test_a_large_file_of_answers_is_read_whole(tmp_path):
+    """Past 8 MB DuckDB splits a file among threads, and these cells hold lines like rows."""
+    rows = synthetic.answers(12_000)[["case_id", "answer"]]
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    with duckdb.connect() as connection:
+        options = settled(LoadOptions, {"layout": "prose"})
+        Table(Database(connection), tmp_path / "a.csv", options, {"answer"})
+        assert list(connection.execute("select c1 from typed").df()["c1"]) == list(rows["answer"])

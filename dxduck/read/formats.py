@@ -194,13 +194,14 @@ def _read_delimited(
         return headers
     sample = list(islice(csv.reader(io.StringIO(start), delimiter=delimiter), limits.HEADER_ROWS))
     # DuckDB reads a regular file many times faster, but drops blank lines without counting them.
-    if find_header(sample, wanted)[0] == 0 and "\n\n" not in text and ' "' not in start:
+    is_regular = not any("\n" in cell for row in sample for cell in row) and ' "' not in start
+    if is_regular and find_header(sample, wanted)[0] == 0 and "\n\n" not in text:
         _check_width(name, len(sample[0]))
         copy.write_text(text, encoding="utf-8", newline="")
         try:
-            _read_copy(database, copy, len(sample[0]), 2, delimiter, has_header=True)
+            _read_copy(database, copy, len(sample[0]), 2, delimiter, is_as_given=True)
             return sample[0]
-        except duckdb.InvalidInputException:
+        except (duckdb.InvalidInputException, duckdb.NotImplementedException):
             pass
     copy.with_name("text").write_text(text, encoding="utf-8", newline="")
     with copy.with_name("text").open(encoding="utf-8", newline="") as lines:
@@ -272,20 +273,22 @@ def _copy_rows(
                 )
             writer.writerow([*row[:width], *[""] * (width - len(row))])
     try:
-        _read_copy(database, copy, width, first_row, ",", has_header=False)
+        _read_copy(database, copy, width, first_row, ",", is_as_given=False)
     except duckdb.InvalidInputException as error:
         raise DxduckError(f"{name} has a row too long to read ({first_line(error)}).") from None
 
 
 def _read_copy(
-    database: Database, copy: Path, width: int, first_row: int, delimiter: str, has_header: bool
+    database: Database, copy: Path, width: int, first_row: int, delimiter: str, is_as_given: bool
 ) -> None:
     database.run(
         "read.csv",
         path=str(copy),
         columns={f"c{index}": "varchar" for index in range(width)},
         delimiter=delimiter,
-        has_header=has_header,
+        has_header=is_as_given,
+        # A thread that starts inside a cell of several lines can take one of them for a row.
+        is_parallel=is_as_given,
         first_row=first_row,
     )
 

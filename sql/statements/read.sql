@@ -138,6 +138,7 @@ from read_csv(
     comment = '',
     compression = 'none',
     hive_partitioning = false,
+    parallel = $is_parallel,
     strict_mode = true
 );
 
