@@ -15,7 +15,7 @@ from dxduck.analysis.compare import NotComparableError, Question
 from dxduck.analysis.headline import headline
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Panel, find_diagnosis, select
-from dxduck.common.messages import counted, listed, quoted
+from dxduck.common.messages import counted, from_to, listed, quoted
 from dxduck.common.progress import tracked
 from dxduck.db.engine import Engine
 from dxduck.db.remembering import Remembering
@@ -249,7 +249,7 @@ def _cautions(
         cautions.append(f"Not ranked, for want of {metric.name}: {names}.")
     if _cases_differ(entrants):
         sizes = differences["n_cases"]
-        span = " to ".join(dict.fromkeys(f"{n:,}" for n in (sizes.min(), sizes.max())))
+        span = from_to(sizes.min(), sizes.max())
         cautions.append(
             "The sources have values on different cases. An estimate and its rank rest on the "
             f"source's own cases; a difference rests on those that the two share ({span}), and so "

@@ -34,6 +34,10 @@ def listed(texts: Iterable[object], most: int = 12) -> str:
     return (", ".join(names[:most]) or "none") + rest
 
 
+def from_to(least: int, most: int) -> str:
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
+
+
 def counted(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 

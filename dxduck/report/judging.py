@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dxduck.common.messages import counted
+from dxduck.common.messages import counted, from_to
 from dxduck.db.engine import Engine
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import block
@@ -98,7 +98,7 @@ def sentences(evidence: Evidence) -> list[str]:
         said.append(f"Texts were then judged by {', then by '.join(judges)}{order}.")
     if evidence.audit:
         sizes = evidence.summary["n_audited"]
-        span = " to ".join(dict.fromkeys(f"{n:,}" for n in (sizes.min(), sizes.max())))
+        span = from_to(sizes.min(), sizes.max())
         drawn = "drawn at random" if evidence.audit.is_drawn else "taken to be a random sample"
         said.append(
             f"The judge “{evidence.audit.judge}” ruled on every entry of {span} cases, {drawn}. "

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck.common.messages import counted
+from dxduck.common.messages import counted, from_to
 from dxduck.metrics import registry
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present import blocks
@@ -91,7 +91,7 @@ def _audit(evidence: Evidence) -> list[str]:
     if evidence.audit is None:
         return []
     judge, sizes = evidence.audit.judge, evidence.summary["n_audited"]
-    span = " to ".join(dict.fromkeys(f"{n:,}" for n in (sizes.min(), sizes.max())))
+    span = from_to(sizes.min(), sizes.max())
     sentence = f"The values are corrected by the rulings of “{judge}” on {span} of them."
     if sizes.min() < THIN:
         sentence += f" A value from fewer than {THIN} has no interval, and cannot be relied on."

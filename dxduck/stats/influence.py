@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from dxduck.stats.readers import Member
 
 _BATCH_CELLS = 250_000
 # With more units than this, a metric with no closed form leaves out groups of them in turn.
-MOST_UNITS, _N_GROUPS = 2000, 100
+_MOST_UNITS, _N_GROUPS = 2000, 100
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,6 @@ class Reading:
     estimator: Estimator[Any]
     units: Ints
     n_units: int
-
-    @classmethod
-    def of_all_cases(cls, estimator: Estimator[Any]) -> Self:
-        units = np.arange(estimator.n_cases) if estimator.units is None else estimator.units
-        return cls(estimator, units, int(units.max(initial=-1)) + 1)
 
     @cached_property
     def by_jackknife(self) -> Member:
@@ -54,7 +49,7 @@ class Reading:
         return self.units if self.estimator.units is None else np.unique(self.units)
 
     def _leave_out(self) -> tuple[Ints, Floats]:
-        units = self.units % _N_GROUPS if self.n_units > MOST_UNITS else self.units
+        units = self.units % _N_GROUPS if self.n_units > _MOST_UNITS else self.units
         own = np.unique(units)
         batches = np.array_split(own, min(len(own), 1 + len(own) * len(units) // _BATCH_CELLS))
         values = [self.estimator.at((units[:, None] != batch) * 1.0) for batch in batches]
