@@ -10,7 +10,6 @@ from timing import Bench, Row, within
 
 import dxduck
 
-_MOST_GROWTH = 13
 _PLAIN_LOOP = """
 import json, pathlib, sys, pandas
 rows = pandas.DataFrame([json.loads(f.read_text()) for f in pathlib.Path(sys.argv[1]).iterdir()])
@@ -51,8 +50,8 @@ def files(bench: Bench) -> Iterator[Row]:
     top1 = dxduck.open(bench.folder / "files.duckdb").summary()["top1"]
     np.testing.assert_allclose(top1, float(theirs.output))
     work = f"Load a folder of {n_files:,} JSON files of 25 kB"
-    yield within(work, ours, "a Python loop into a DataFrame", theirs.seconds, 2)
-    yield within("The same", ours, "a tenth of the files", tenth, _MOST_GROWTH)
+    yield within(work, ours, "a Python loop into a DataFrame", theirs.seconds)
+    yield within("The same", ours, "a tenth of the files", tenth)
 
     n_columns, times = bench.size(19_999, 200), []
     for width in (n_columns // 10, n_columns):
@@ -60,4 +59,4 @@ def files(bench: Bench) -> Iterator[Row]:
         pd.DataFrame(cells).add_prefix("D").to_csv(bench.folder / "m.csv", index_label="case_id")
         times.append(_load(bench, "m.csv", "--layout", "matrix"))
     work = f"Load a `matrix` of 100 cases and {n_columns:,} diagnoses"
-    yield within(work, times[1], "a tenth of the diagnoses", times[0], _MOST_GROWTH)
+    yield within(work, times[1], "a tenth of the diagnoses", times[0])

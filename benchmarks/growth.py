@@ -12,7 +12,6 @@ from timing import Bench, Row, timed, within
 import dxduck
 
 Times = Iterator[tuple[str, float]]
-_MOST_GROWTH = 13
 
 
 def judging(bench: Bench) -> Iterator[Row]:
@@ -36,7 +35,7 @@ def _grown(bench: Bench, work: Callable[[Path, int], Times], n_cases: int) -> It
         times("first", n_cases // 10)
     small, large = times("small", n_cases), times("large", 10 * n_cases)
     for (_, tenth), (name, seconds) in zip(small, large, strict=True):
-        yield within(name, seconds, "a tenth of the cases", tenth, _MOST_GROWTH)
+        yield within(name, seconds, "a tenth of the cases", tenth)
 
 
 def _judging(folder: Path, n_cases: int) -> Times:

@@ -56,7 +56,7 @@ def judged(bench: Bench, path: Path, n_answers: int) -> Iterator[Row]:
     run = min((bench.dxduck(*command) for _ in bench.repeats(2)), key=lambda r: r.processor_seconds)
     work = f"**Ontology** of {len(terms):,} terms: `judge` on {n_answers:,} answers"
     work += f", processor time, in {run.gigabytes:.2f} GB"
-    yield within(work, run.processor_seconds, "fastobo's parsing alone", parse, 3)
+    yield within(work, run.processor_seconds, "fastobo's parsing alone", parse)
 
 
 def ontology(bench: Bench) -> Iterator[Row]:

@@ -24,10 +24,10 @@ from timing import Bench, Row, Run, faster, timed, within
 
 import dxduck
 from dxduck.stats import Inference
-from dxduck.stats.curves import Areas
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
-from dxduck.stats.resampling import Plan, resample
+from dxduck.stats.measures.curves import Areas
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design
+from dxduck.stats.variance.resampling import Plan, resample
 
 STUDY = "study.duckdb"
 PEER = "pandas and scikit-learn"
@@ -74,7 +74,7 @@ def lists(bench: Bench) -> Iterator[Row]:
     n_cases = bench.size(200_000, 6_000)  # so that every diagnosis has a case
     reference, listed = write_lists(bench, n_cases)
     ours, theirs = race(bench, "lists")
-    yield faster(f"**Lists**, {n_cases:,} cases: two loads and `diagnoses`", ours, PEER, theirs, 6)
+    yield faster(f"**Lists**, {n_cases:,} cases: two loads and `diagnoses`", ours, PEER, theirs)
     commands = [*load_lists(bench).values(), bench.dxduck("diagnoses", STUDY)]
     yield faster("The same as three commands", sum(run.seconds for run in commands), PEER, theirs)
 
@@ -82,7 +82,7 @@ def lists(bench: Bench) -> Iterator[Row]:
         min(bench.dxduck("summary", STUDY, *flags) for _ in bench.repeats(2))
         for flags in ([], ["--ci", *resamples(bench)])
     )
-    yield within("`summary --ci` on them", bounded.seconds, "`summary`", plain.seconds, 2)
+    yield within("`summary --ci` on them", bounded.seconds, "`summary`", plain.seconds)
 
     shape = n_cases, synthetic.N_DIAGNOSES
     truth, scores = (
@@ -103,16 +103,21 @@ def lists(bench: Bench) -> Iterator[Row]:
     theirs, expected = timed(grid, bench.repeats(3))
     found = curve.set_index("threshold").loc[thresholds, "specificity"]
     np.testing.assert_allclose(found, expected, 0, 1e-9)
-    yield faster(
-        "Their exact weighted ROC, loaded", ours, "scikit-learn at 100 thresholds", theirs, 4
-    )
+    yield faster("Their exact weighted ROC, loaded", ours, "scikit-learn at 100 thresholds", theirs)
 
 
 def scores(bench: Bench) -> Iterator[Row]:
     n_cases = bench.size(5_000_000, 1_000)
     synthetic.write(synthetic.binary(n_cases), bench.folder / "scores.csv")
     ours, theirs = race(bench, "scores")
-    yield within(f"**Scores**, {n_cases:,} cases: `load` and `summary`", ours, PEER, theirs, 1.5)
+    yield within(f"**Scores**, {n_cases:,} cases: `load` and `summary`", ours, PEER, theirs)
+    size, as_text = ((bench.folder / name).stat().st_size / 1e6 for name in (STUDY, "scores.csv"))
+    yield Row("That study's file", f"{size:.0f} MB", f"the CSV file: {as_text:.0f} MB")
+    second = bench.dxduck("load", STUDY, "scores.csv", "--layout", "binary", "--source", "second")
+    size = (bench.folder / STUDY).stat().st_size / 1e6
+    yield Row(
+        "Load a second file of scores into it", f"{second.seconds:.2f} s", "", f"{size:.0f} MB"
+    )
 
 
 def pipeline(bench: Bench) -> Iterator[Row]:
@@ -134,7 +139,7 @@ def pipeline(bench: Bench) -> Iterator[Row]:
     bare = min(bench.side("bare_import") for _ in bench.repeats(3))
     runs = to_report()
     load = runs["load"].seconds
-    yield within(f"Load {len(listed):,} rows", load, "a bare DuckDB import", bare.seconds, 5)
+    yield within(f"Load {len(listed):,} rows", load, "a bare DuckDB import", bare.seconds)
     synthetic.write(listed.head(1_000), bench.folder / "small.csv")
     yield within(
         "Add 1,000 rows", bench.dxduck("load", STUDY, "small.csv").seconds, "that load", load
@@ -148,7 +153,7 @@ def pipeline(bench: Bench) -> Iterator[Row]:
     )
     if bench.released:
         before = to_report(bench.released)
-        row = within("The same", total(runs), "", total(before), 1 / 3)
+        row = within("The same", total(runs), "", total(before))
         yield row._replace(other=f"the release: {itemised(before)}")
 
 
@@ -162,14 +167,17 @@ def small(bench: Bench) -> Iterator[Row]:
     before = writes(bench.released) if bench.released else [None, None]
     for work, ours, theirs in zip(works, writes(), before, strict=True):
         name = f"{work} (processor time)"
-        yield (
-            within(name, ours, "the release", theirs, 0.5) if theirs else Row(name, f"{ours:.2f} s")
-        )
+        yield (within(name, ours, "the release", theirs) if theirs else Row(name, f"{ours:.2f} s"))
     ours, theirs = (
         min(bench.python(*arguments) for _ in bench.repeats(7)).seconds
         for arguments in (["-m", "dxduck", "summary", STUDY], ["-c", "import duckdb, pandas"])
     )
-    yield within("Its `summary`", ours, "importing duckdb and pandas", theirs, 1.5)
+    yield within("Its `summary`", ours, "importing duckdb and pandas", theirs)
+    rows = synthetic.binary(113).assign(other=lambda rows: rows["score"].round())
+    synthetic.write(rows, bench.folder / "markers.csv")
+    flags = "--label", "label", "--score", "score", "--score", "other"
+    ours = min(bench.dxduck("evaluate", "markers.csv", *flags) for _ in bench.repeats(5)).seconds
+    yield within("`evaluate` of two scores on 113 cases", ours, "the same imports", theirs)
 
 
 def reports(bench: Bench) -> Iterator[Row]:
@@ -185,11 +193,11 @@ def reports(bench: Bench) -> Iterator[Row]:
     theirs = min(bench.python("-c", imports).processor_seconds for _ in bench.repeats(3))
     n_sources = bench.size(30, 4)
     work = f"A report of {n_sources} sources and 200 cases (processor time)"
-    yield within(work, report(n_sources).processor_seconds, f"`{imports}`", theirs, 2)
+    yield within(work, report(n_sources).processor_seconds, f"`{imports}`", theirs)
     if (n_more := bench.size(100, n_sources)) > n_sources:
         seconds = report(n_more).processor_seconds
         size = (bench.folder / "report.html").stat().st_size / 1e6
-        yield Row(f"The same of {n_more}", f"{seconds:.2f} s", "", f"{size:.1f} MB", "under 5 MB")
+        yield Row(f"The same of {n_more}", f"{seconds:.2f} s", "", f"{size:.1f} MB")
 
 
 def prose(bench: Bench) -> Iterator[Row]:
@@ -206,7 +214,7 @@ def prose(bench: Bench) -> Iterator[Row]:
     is_hit = synthetic.as_truths(names) == rows["truth"][names.index]
     np.testing.assert_allclose(study.summary()["top5"], is_hit.sum() / len(rows))
     work = f"Read {len(rows):,} answers in prose, and judge them by the rules"
-    yield within(work, ours, "a pandas read and split", theirs, 8)
+    yield within(work, ours, "a pandas read and split", theirs)
 
 
 def bootstrap(bench: Bench) -> Iterator[Row]:
@@ -227,11 +235,11 @@ def bootstrap(bench: Bench) -> Iterator[Row]:
         return float(high - low) / (2 * stats.norm.ppf(0.975))
 
     ours, se = timed(by_dxduck, bench.repeats(5))
-    for peer, target, work in (("SciPy", 30, by_scipy), ("rapidstats", 2, by_rapidstats)):
+    for peer, work in (("SciPy", by_scipy), ("rapidstats", by_rapidstats)):
         theirs, expected = timed(work, bench.repeats(2))
         np.testing.assert_allclose(se, expected, rtol=0.15)
         yield faster(
-            f"1,000 resamples of an AUC of {len(y):,} cases, on arrays", ours, peer, theirs, target
+            f"1,000 resamples of an AUC of {len(y):,} cases, on arrays", ours, peer, theirs
         )
 
 
@@ -252,14 +260,26 @@ def huge(bench: Bench) -> Iterator[Row]:
     truths = reference["diagnosis"].to_numpy()[listed["case_id"]]
     sensitivity, n_rows = (listed["diagnosis"] == truths).sum() / n_cases, len(listed)
     del reference, listed, truths
-    runs = load_lists(bench, *limit)
-    runs["summary"] = bench.dxduck("summary", STUDY, "--format", "csv", *limit)
-    found = pd.read_csv(StringIO(runs["summary"].output))
-    np.testing.assert_allclose(found["sensitivity"], sensitivity)
+
+    def to_summary(checkout: Path | None = None) -> dict[str, Run]:
+        runs = load_lists(bench, *limit, checkout=checkout)
+        summary = bench.dxduck("summary", STUDY, "--format", "csv", *limit, checkout=checkout)
+        found = pd.read_csv(StringIO(summary.output))
+        np.testing.assert_allclose(found["sensitivity"], sensitivity)
+        return runs | {"summary": summary}
+
+    runs = to_summary()
     size = (bench.folder / STUDY).stat().st_size / 1e9
     yield Row(
         f"{n_rows:,} rows, `{' '.join(limit)}`", itemised(runs), "", f"a study of {size:.1f} GB"
     )
+    if bench.released:
+        before = to_summary(bench.released)
+        ours, theirs = runs["summary"], before["summary"]
+        auc, expected = (pd.read_csv(StringIO(run.output))["auc"] for run in (ours, theirs))
+        np.testing.assert_allclose(auc, expected, 0, 1e-9)
+        row = within("Their `summary`", ours.seconds, "", theirs.seconds)
+        yield row._replace(other=f"the release: {itemised(before)}")
 
 
 USUAL = [
@@ -294,7 +314,7 @@ def main(
         raise typer.BadParameter(f"{min(unknown)} is none of {', '.join(BY_NAME)}.")
     logging.getLogger("dxduck").setLevel(logging.ERROR)
     typer.echo(f"{os.cpu_count()} cores, DuckDB {duckdb.__version__}, pandas {pd.__version__}\n")
-    typer.echo("| Work | dxduck | Against | Result | Target |\n| --- | ---: | --- | --- | --- |")
+    typer.echo("| Work | dxduck | Against | Result |\n| --- | ---: | --- | --- |")
     for benchmark in [BY_NAME[name] for name in only] if only else USUAL:
         with TemporaryDirectory() as folder:
             for row in benchmark(Bench(Path(folder), scale, released)):

@@ -25,7 +25,6 @@ class Row(NamedTuple):
     ours: str
     other: str = ""
     result: str = ""
-    target: str = ""
 
 
 @dataclass(frozen=True, order=True)
@@ -81,23 +80,13 @@ def timed(work: Callable[[], Result], repeats: range = range(1)) -> tuple[float,
     return min(seconds), result
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, least: float | None = None) -> Row:
-    target = f"at least {least:g}" if least else ""
+def faster(work: str, ours: float, peer: str, theirs: float) -> Row:
     return Row(
-        work,
-        f"{ours:.2f} s",
-        f"{peer}: {theirs:.2f} s",
-        f"{theirs / ours:.1f} times the speed",
-        target,
+        work, f"{ours:.2f} s", f"{peer}: {theirs:.2f} s", f"{theirs / ours:.1f} times the speed"
     )
 
 
-def within(work: str, ours: float, base: str, theirs: float, most: float | None = None) -> Row:
-    target = f"at most {most:.2g}" if most else ""
+def within(work: str, ours: float, base: str, theirs: float) -> Row:
     return Row(
-        work,
-        f"{ours:.2f} s",
-        f"{base}: {theirs:.2f} s",
-        f"{ours / theirs:.2f} times the time",
-        target,
+        work, f"{ours:.2f} s", f"{base}: {theirs:.2f} s", f"{ours / theirs:.2f} times the time"
     )

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from dxduck.analysis.plan import plan
     from dxduck.manifest import build, demo
     from dxduck.share.catalog import dictionary, measures
-    from dxduck.share.engines import connect
     from dxduck.study import Study, open
     from dxduck.study.analysis import Analysis
+    from dxduck.study.evaluating import evaluate
+    from dxduck.study.remote import connect
 
 __all__ = [
     "Analysis",
@@ -24,6 +25,7 @@ __all__ = [
     "connect",
     "demo",
     "dictionary",
+    "evaluate",
     "measures",
     "open",
     "plan",
@@ -35,9 +37,10 @@ _MODULES = {
     "Analysis": "study",
     "Study": "study",
     "build": "manifest",
-    "connect": "share.engines",
+    "connect": "study.remote",
     "demo": "manifest",
     "dictionary": "share.catalog",
+    "evaluate": "study.evaluating",
     "measures": "share.catalog",
     "open": "study",
     "plan": "analysis.plan",

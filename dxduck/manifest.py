@@ -19,7 +19,7 @@ from dxduck.common.resources import DATA
 from dxduck.db.database import Database
 from dxduck.judging.journal import Journals
 from dxduck.options.declaration import FilePath
-from dxduck.report.workbook import refuse_other_workbook
+from dxduck.report.formats.overwriting import refuse_users_file
 from dxduck.store.declaring import tell_lost_design
 from dxduck.store.file import StudyFile
 from dxduck.store.judges import GIVEN
@@ -54,7 +54,7 @@ def build(manifest: FilePath, *, force: bool = False, memory_limit: str | None =
     page = path.parent / str(report.pop("output", f"{target.stem}.html"))
     if page.resolve() == target.resolve():
         raise DxduckError(f"{path}: the study and its report are both {page}. Rename one.")
-    refuse_other_workbook(page)
+    refuse_users_file(page)
     journals = Journals(target, is_draft=True)  # a failed build loses no verdict
     try:
         with journals, replacing(page) as draft_page, StudyFile(target).rebuilding() as rebuilt:
@@ -148,6 +148,9 @@ def _run_steps(
         step, number, table = each
         if each is first_judging:  # so that no model is asked again
             _keep_verdicts(old, StudyFile(study.path, memory_limit), _tables(path, plan, "codes"))
+        if step == "codes" and "judge" in table:
+            # The draws and combined sources that a review's file is held to come later.
+            table = {"force": True} | table
         try:
             result = _call(getattr(study, step), table)
             if step == "judge":

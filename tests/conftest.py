@@ -39,7 +39,7 @@ def real_upgrade(empty_file):
     """Makes a new study copy the schema of `empty_file`, in a sixth of the migrations' time."""
     upgrade = schema.upgrade
 
-    def copy_or_upgrade(database, version):
+    def copy_or_upgrade(database, version, is_scratch=False):
         if version:
             upgrade(database, version)
             return

@@ -17,10 +17,10 @@ import typer
 from helpers import ROOT, Cli
 
 from dxduck.cli import app, help
-from dxduck.cli.examples import EXAMPLES
+from dxduck.options.examples import EXAMPLES
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-GENERATED = ["views.md", "measures.md", "commands.md"]
+GENERATED = ["views.md", "measures.md", "commands.md", "simulations.md"]
 OUTPUT = "output"  # the tag of what the example above it prints
 
 
@@ -72,8 +72,17 @@ def generated(name):
     """Return what follows a generated page's introduction."""
     if name == "commands.md":
         return _commands()
+    if name == "simulations.md":
+        return _simulations()
     command = {"views.md": "dictionary", "measures.md": "measures"}[name]
     return Cli().run(f"{command} --format markdown").stdout
+
+
+def _simulations():
+    """Describe the recorded tables anew. Only `simulation.py --write` changes a table."""
+    import appendix
+
+    return appendix.body(appendix.recorded())
 
 
 def _commands():
@@ -122,6 +131,7 @@ def _rewrite_outputs(page):
 
 
 if __name__ == "__main__":
+    sys.path.append(str(ROOT / "benchmarks"))
     for name in GENERATED:
         page = ROOT / "docs" / name
         introduction = page.read_text("utf-8").partition("\n**")[0]

@@ -31,8 +31,11 @@ SPARK_SETTINGS = {
 
 
 def stored_tables(study, where="true"):
-    query = f"select table_name from duckdb_tables() where schema_name = 'dx_store' and {where}"
-    return list(study.sql(query)["table_name"])
+    """Name the tables of its export. In a folded study, views stand for some."""
+    tables = f"select table_name from duckdb_tables() where schema_name = 'dx_store' and {where}"
+    folded = "select view_name from duckdb_views() where comment like 'Folded:%'"
+    names = study.sql(f"{tables} union all {folded}")["table_name"]
+    return [name for name in names if not name.startswith(("unfolded_", "classified_"))]
 
 
 def filled_tables(study):

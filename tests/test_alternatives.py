@@ -83,7 +83,7 @@ def test_one_diagnosis_per_case_has_rank_one_and_no_curve(study):
     for name in ("auc", "diagnosis_auc", "rank_sweep", "diagnosis_sweep", "threshold_sweep"):
         assert view(study, name) == []
     has(study.compare("a", "b", metric="top1").iloc[0], estimate_a=0.5, estimate_b=0.25)
-    assert "top1" not in set(study.compare("a", "b")["metric"])
+    assert list(study.compare("a", "b").query("is_main")["metric"]) == ["top1"]
 
 
 def test_a_classifier_of_one_diagnosis_has_no_ranks(study):

@@ -6,10 +6,10 @@ import pytest
 import synthetic
 from helpers import has, load, long, refused, view
 
+from dxduck.common.option_checks import settled
 from dxduck.db.database import Database
-from dxduck.options.checking import settled
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.table import Table
+from dxduck.read.cells.table import Table
 
 ANSWERS = pd.DataFrame(
     {

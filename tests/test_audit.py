@@ -9,8 +9,8 @@ from scenarios.audit import corrected
 import dxduck
 from dxduck.present import blocks
 from dxduck.present.formats import to_markdown
-from dxduck.stats.design import Design
 from dxduck.stats.results import DEFAULT
+from dxduck.stats.variance.design import Design
 from dxduck.store import judges
 
 CASES = np.arange(60)
@@ -182,7 +182,11 @@ def test_the_report_leads_with_the_corrected_values(audited, tmp_path):
     audited.report(tmp_path / "report.md", audit="ann")
     page = (tmp_path / "report.md").read_text()
     assert f" {expected('a').value:.1%} (" in page.partition("## Differences")[0]
-    for words in ("“ann” on 20 of them", "prediction-powered", "does not correct this section"):
+    for words in (
+        "“ann” on 20 of those cases",
+        "prediction-powered",
+        "does not correct this section",
+    ):
         assert words in page
 
 
@@ -248,3 +252,19 @@ def test_a_leaderboard_is_corrected(audited):
     [test] = records(audited.compare("a", "b", metric="top1", audit="ann"))
     [omnibus] = records(audited.leaderboard(audit="ann", show="omnibus"))
     has(omnibus, method="holm", p_adjusted=test["p_value"])
+
+
+def test_an_unpaired_test_shows_what_the_audit_corrected(study):
+    truth = pd.DataFrame({"case_id": CASES, "diagnosis": [f"d{case % 3}" for case in CASES]})
+    study.load(truth, source="truth", role="reference")
+    arms = {"a": CASES[::2], "b": CASES[1::2]}
+    for name, cases in arms.items():
+        said = {"case_id": cases, "diagnosis": [text(case, KINDS[name][case]) for case in cases]}
+        study.load(pd.DataFrame(said), source=name, absent="skip", rank_by_order=True)
+    rule(study, "llm", "model", rulings(CASES, ACCEPTED))
+    rule(study, "ann", "person", rulings(CASES[:40], RIGHT), CASES[:40])
+    [row] = records(study.compare("a", "b", metric="top1", audit="ann"))
+    for name, cases in arms.items():
+        mean = expected(name, np.isin(CASES, cases), CASES < 40)
+        has(row, **{f"estimate_{name}": mean.value, f"estimate_{name}_unaudited": mean.unaudited})
+    assert row["n_audited"] == 40

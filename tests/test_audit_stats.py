@@ -5,8 +5,8 @@ import pytest
 from scenarios import audit as scenario
 
 from dxduck.stats import Inference, paired_t, wilson
-from dxduck.stats.design import Design
 from dxduck.stats.results import DEFAULT
+from dxduck.stats.variance.design import Design
 
 corrected = scenario.corrected
 

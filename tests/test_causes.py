@@ -56,7 +56,7 @@ def test_a_table_of_deaths_gives_the_measures_by_age_group_in_three_commands(cli
     has(rows["gpt", "neonate"], top1=1, pccc=None, csmf_accuracy=None, n_causes=1)
 
     shown = cli.run("summary va.duckdb --by age_group").stdout
-    assert shown.splitlines()[1].split()[3:] == ["top1", "n_causes", "pccc", "csmf_accuracy"]
+    assert shown.splitlines()[1].split()[-4:] == ["(top1)", "n_causes", "pccc", "csmf_accuracy"]
     assert "two or more" in shown and "top3" not in shown and "mrr" not in shown
     for row in cli.rows("sql va.duckdb 'from subgroup_metrics'"):
         same = rows[row["source"], row["value"]]

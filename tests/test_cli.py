@@ -25,6 +25,7 @@ def test_summary_reads_like_figure_4_and_a_classifiers_like_a_confusion_matrix(
         "sensitivity",
         "comprehensiveness",
         "specificity",
+        "(weighted)",
         "ppv",
         "relevance",
     ]

@@ -14,8 +14,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 import dxduck
 from dxduck.metrics import registry
 from dxduck.stats import Inference
-from dxduck.stats.design import Design, Frame, WeightingClasses
 from dxduck.stats.estimators import estimator
+from dxduck.stats.variance.design import Design, Frame, WeightingClasses
 
 _i = np.arange(240)
 ROWS = pd.DataFrame({"case_id": _i, "site": _i // 80, "family": _i // 4, "north": _i % 3 == 0})
@@ -90,7 +90,7 @@ def test_every_command_obeys_the_design(changeable, tmp_path, said):
         "0.885 (",
         "effective sample size is",
         "within the strata of “site”",
-        "by family",
+        "by “family”",
     ):
         assert words in page
     assert "DeLong" not in page

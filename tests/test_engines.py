@@ -23,7 +23,7 @@ INPUTS = (
     "sources members scopes cutoffs typed_entries attributes "
     "vocabulary aliases parents verdicts judges rulings study cohort_cases alternatives "
     "typed_indeterminates answer_measures answer_confidences answers answer_readings "
-    "answer_rulings ontologies term_concepts concept_relations respellings"
+    "class_orders answer_rulings ontologies term_concepts concept_relations respellings"
 )
 
 
@@ -89,6 +89,8 @@ def build_edge_cases(folder):
     )
     vocabulary = {"code": ["A"], "label": "Ague", "group": "g", "cannot_miss": 1}
     study.codes(pd.DataFrame(vocabulary), kind="vocabulary")
+    study.codes(pd.DataFrame({"code": list("BCU"), "order": [2, 1, 7]}), kind="vocabulary")
+    study.threshold("uncut", reference="truth", diagnosis="A", apply=True)
     study.codes(pd.DataFrame({"alias": ["kin", "next"], "code": ["next", "U"]}), kind="aliases")
     study.codes(
         pd.DataFrame({"code": ["G", "F"], "parent": ["F", "B"]}), kind="parents", credit="both"
@@ -134,6 +136,7 @@ def test_the_statistics_run_as_on_the_file(engine, demo, tmp_path):
         lambda study: study.curve(resolution=0.13),
         lambda study: study.compare("program", "physicians", cluster="age"),
         lambda study: study.threshold("program"),
+        lambda study: study.errors(),
         lambda study: study.agreement("program", "physicians"),
         lambda study: study.diff("physicians", "program", show="diagnoses"),
         lambda study: study.test(
@@ -250,7 +253,8 @@ def test_an_export_of_format_3_has_no_design_and_still_warns(engine, study, tmp_
     of_answers = [f"answer_{name}" for name in kept]
     of_design = ["design", "design_cases", "design_faults"]
     of_synonyms = ["ontologies", "term_concepts", "concept_relations", "respellings", "meanings"]
-    for table in (*of_design, "review_frames", *of_answers, *of_synonyms):
+    of_format_5 = ["class_orders", "chosen_cutoffs", "chosen_cases"]
+    for table in (*of_design, "review_frames", *of_answers, *of_synonyms, *of_format_5):
         engine.execute(f"drop table dx_store.{table}")
     remote, query = dxduck.connect(engine.handle), "from metrics_v2.diagnosis_metrics"
     assert_same_rows(remote.sql(query), study.sql(query))

@@ -13,7 +13,7 @@ import pytest
 from helpers import refused
 from test_shapes import lists, loaded
 
-from dxduck.read import labelled
+from dxduck.read.files import labelled
 
 PAIRS = "select case_id, diagnosis from staged order by file_row"
 

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from test_reading import staged
 
 from dxduck.common import limits
-from dxduck.read import plain_text
+from dxduck.read.files import plain_text
 
 PAIRS = "case_id, diagnosis"
 BINARY = {"layout": "binary", "label": "ill"}
@@ -133,7 +133,7 @@ def test_a_full_disk_names_the_file_and_the_folder(tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     (tmp_path / "f.csv").write_text("case,dx\n1,A\n")
-    monkeypatch.setattr("dxduck.read.inputs.copy_plain", full)
+    monkeypatch.setattr("dxduck.read.files.inputs.copy_plain", full)
     with refused("f.csv cannot be copied to the temporary folder .*No space left.*TMPDIR"):
         staged(tmp_path / "f.csv")
 
@@ -213,5 +213,7 @@ def test_a_row_longer_than_duckdbs_buffer_is_refused_and_never_dropped(
 def test_a_late_cell_of_several_lines_is_no_lost_row(tmp_path, end):
     rows = [f"{case},a" for case in range(limits.HEADER_ROWS)]
     (file := tmp_path / "f.csv").write_text("\n".join(["case,dx", *rows, 'last,"b\nc"']) + end)
-    with mock.patch("dxduck.read.inputs.delimited_rows", side_effect=AssertionError("held whole")):
+    with mock.patch(
+        "dxduck.read.files.inputs.delimited_rows", side_effect=AssertionError("held whole")
+    ):
         assert staged(file, PAIRS)[-1] == ("last", "b\nc")

@@ -9,10 +9,11 @@ from scenarios.lists import Lists, Source
 
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
-from dxduck.stats import Inference, resampling
-from dxduck.stats.answers import Answers
-from dxduck.stats.entries import Entries
+from dxduck.stats import Inference
 from dxduck.stats.estimators import estimator
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance import resampling
 
 AREAS = ["auc", "listed_average_precision", "macro_auc", "macro_average_precision"]
 

@@ -15,12 +15,13 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 from dxduck.analysis.gaps import with_gaps
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Level
-from dxduck.stats import Inference, methods
-from dxduck.stats.answers import Answers
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats import Inference
+from dxduck.stats.classical import methods
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.on_curve import OnCurve
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design
 
 approx = pytest.approx
 N, WIDTH, DRAWS = 60, 4, 100

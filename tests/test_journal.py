@@ -15,12 +15,13 @@ import dxduck
 from dxduck.analysis.gaps import LEVELS
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
-from dxduck.stats import Inference, calibration
-from dxduck.stats.answers import Answers
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats import Inference
+from dxduck.stats.decisions.gaps import gap_p_value
 from dxduck.stats.estimators import estimator
-from dxduck.stats.unpaired import gap_p_value
+from dxduck.stats.measures import calibration
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design
 
 approx = pytest.approx
 N = 240

@@ -15,7 +15,8 @@ from statsmodels.stats.multitest import multipletests
 
 import dxduck
 from dxduck.db.database import Database
-from dxduck.stats import mcnemar, paired_t, ranking
+from dxduck.stats import mcnemar, paired_t
+from dxduck.stats.decisions import ranking
 
 CASES = np.arange(40)
 # Each source is right first in its first so many cases, and second in the next four.
@@ -254,13 +255,17 @@ def test_the_report_follows_it_from_four_sources_up(five, tmp_path):
     soup = page(source=["best", "good", "fair", "poor"])
     assert soup.select_one("section figure")
     assert "Ranked by top-1 accuracy" in soup.text
-    assert "“best” is clearly ahead of every other source." in soup.select_one(".findings").text
     assert (
-        "McNemar's exact test. Tests are two-sided, with Holm's correction over all 6" in soup.text
+        "“best” is clearly ahead of every other source in top-1 accuracy."
+        in soup.select_one(".findings").text
+    )
+    assert (
+        "McNemar's exact test. Tests are two-sided, with Holm's correction for 6 tests" in soup.text
     )
     assert "Ranked by" not in page(source=["best", "good", "poor"]).text
     workbook = CalamineWorkbook.from_path(five.report(tmp_path / "r.xlsx"))
-    assert [row[0] for row in workbook.get_sheet_by_name("leaderboard").to_python()[1:]] == [*HITS]
+    sheet = workbook.get_sheet_by_name("leaderboard", load_merged_cells=False)
+    assert [row[0] for row in sheet.to_python()[1:]] == [*HITS]
 
 
 def test_ten_models_by_the_stored_verdicts(shared, cli):

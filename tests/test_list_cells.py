@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dxduck.read.list_cells import parse_list, separators_in
+from dxduck.read.cells.list_cells import parse_list, separators_in
 
 any_names = st.lists(st.text(min_size=1).map(str.strip).filter(bool), max_size=6)
 words = st.from_regex(

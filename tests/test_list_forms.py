@@ -6,7 +6,7 @@ import pytest
 from helpers import has, load, one, refused
 from test_reading import staged
 
-from dxduck.read.list_cells import parse_list, separators_in
+from dxduck.read.cells.list_cells import parse_list, separators_in
 
 NAMES = ["asthma", "diabetes, type 2"]
 

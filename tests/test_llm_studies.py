@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pandas as pd
+import pytest
 from bs4 import BeautifulSoup
 from helpers import ROOT
 
@@ -27,8 +28,7 @@ STORED = {
 def test_the_demos_answers_reach_an_audited_report(cli, tmp_path):
     shutil.copytree(ROOT / "data/demo", tmp_path, dirs_exist_ok=True)
     with (tmp_path / "llm.toml").open("a", encoding="utf-8") as manifest:
-        manifest.write('audit = "reviewer"\nresamples = 100\n\n')
-        manifest.write('[[codes]]\nfile = "llm_audit.csv"\nkind = "verdicts"\njudge = "reviewer"\n')
+        manifest.write("resamples = 100\n")
     assert "Ranks against llm_truth, audited" in cli.run("build llm.toml").stdout
     page = BeautifulSoup((tmp_path / "llm.html").read_text(encoding="utf-8"), "html.parser")
     [hits] = (table for table in page.select("table") if "“rules”" in table.text)
@@ -39,10 +39,24 @@ def test_the_demos_answers_reach_an_audited_report(cli, tmp_path):
         assert int(n_hits) == int(n_exact) + int(n_by_rules) == counts[source]
     for said in [
         "Agreement of the judges",
+        "“reviewer” found 90 hits. Without the audit, 21 of them would be missed, and 0 would",
+        "+19.4 points (2.1 to 36.7); the audit corrects it separately",
+        "llm_audit.csv",
         "read from 360 free-text answers by their form, with no model; 4 gave none",
         "“reviewer” ruled on every entry of 40 cases, taken to be a random sample",
     ]:
         assert said in page.text
+    [agreement] = (table for table in page.select("table") if "Other judge" in table.text)
+    assert [each.text.strip() for each in agreement.select("thead th")][2:] == [
+        "Entries",
+        "Confirmed",
+    ]
+
+    study = dxduck.open("llm.duckdb")
+    corrected = study.summary(audit="reviewer", resamples=100)
+    lines = study.plot("top-k", audit="reviewer").axes[0].lines
+    drawn = sorted(line.get_ydata()[0] for line in lines if len(line.get_ydata()) == 5)
+    assert sorted(set(drawn)) == pytest.approx(sorted(corrected["top1"]))
 
 
 def test_the_stored_verdicts_of_ten_models(shared, cli):

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from helpers import long, one, records, refused, view
 
+from dxduck.common.option_checks import settled
 from dxduck.db.database import Database
-from dxduck.options.checking import settled
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.staging import stage_files
+from dxduck.read.staging.entries import stage_files
 
 
 def table(text):

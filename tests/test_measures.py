@@ -17,11 +17,12 @@ from test_report_commands import check  # noqa: F401
 import dxduck
 from dxduck.metrics import registry
 from dxduck.present.cells import with_interval
-from dxduck.report.answer_figures import on_frontier
-from dxduck.stats import Inference, roc
-from dxduck.stats.answers import Answers
-from dxduck.stats.design import Design
+from dxduck.report.figures.answer_figures import on_frontier
+from dxduck.stats import Inference
+from dxduck.stats.classical import roc
 from dxduck.stats.estimators import estimator
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.variance.design import Design
 
 approx = pytest.approx
 NUMBERS = {"measure": ["cost"], "confidence": ["confidence"]}

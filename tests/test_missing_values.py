@@ -5,7 +5,7 @@ import pytest
 from helpers import has, one, refused
 from test_reading import staged
 
-from dxduck.read.missing import means_missing
+from dxduck.read.cells.missing import means_missing
 
 
 def positives(labels, **options):

@@ -11,8 +11,8 @@ from helpers import ROOT, long
 
 import dxduck
 from dxduck.cli import app
+from dxduck.common.option_checks import settled
 from dxduck.common.wording import in_callers_words, in_shell
-from dxduck.options.checking import settled
 from dxduck.options.delivering import ReportOptions
 from dxduck.options.preparing import LoadOptions
 
@@ -58,11 +58,11 @@ def test_an_unknown_keyword_is_bad_input_and_a_type_error(study):
 def test_python_errors_name_keywords_and_the_command_line_flags(study, cli):
     long({1: "A"}).to_csv("a.csv", index=False)
     with pytest.raises(
-        dxduck.DxduckError, match=r"^`count` belongs to `layout='binary'`, not long"
+        dxduck.DxduckError, match=r"^`positive` belongs to `layout='binary'`, not long"
     ):
-        study.load("a.csv", count="ill")
-    assert "--count belongs to --layout binary, not long" in cli.error(
-        "load s.duckdb a.csv --count ill"
+        study.load("a.csv", positive="ill")
+    assert "--positive belongs to --layout binary, not long" in cli.error(
+        "load s.duckdb a.csv --positive ill"
     )
 
 

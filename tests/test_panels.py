@@ -294,7 +294,7 @@ def test_diff_takes_runs(runs):
 
 
 def test_a_report_refuses_to_plan_for_readers_before_its_work(readers, tmp_path, monkeypatch):
-    monkeypatch.setattr("dxduck.report.sections._RESULTS", [])
+    monkeypatch.setattr("dxduck.report.sections.order._RESULTS", [])
     with pytest.raises(dxduck.DxduckError, match=r"cannot take .* mean of its readers"):
         readers.report(tmp_path / "r.md", plan=0.1)
 
@@ -308,7 +308,7 @@ def test_the_report_gives_each_readers_change(readers, tmp_path):
         assert shown == pytest.approx([alone, aided, aided - alone], abs=0.00051)
     mean = compared(readers)
     assert f"({mean['ci_low']:.3f} to {mean['ci_high']:.3f}) | {mean['p_value']:.3f} |" in text
-    assert "Obuchowski and Rockette, with members and cases both random" in text
+    assert "Obuchowski and Rockette, with readers and cases random" in text
 
 
 @pytest.mark.parametrize("design", ["readers, auc", "readers who skip 20%, auc", "runs, 60% right"])

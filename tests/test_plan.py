@@ -12,8 +12,9 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 import dxduck
-from dxduck.stats import Inference, mcnemar, planning
-from dxduck.stats.populations import Clusters, Population
+from dxduck.stats import Inference, mcnemar
+from dxduck.stats.planning import sizing
+from dxduck.stats.planning.populations import Clusters, Population
 
 AIM = {"inference": Inference(), "power": 0.8}
 
@@ -31,7 +32,7 @@ def test_connors_formula_and_kishs_design_effect():
     # (1.96 √.25 + .8416 √(.25 - .01))² / .01 = 193.8
     has(dxduck.plan(proportion=0.7, difference=0.1, discordant=0.25).iloc[0], n_by_formula=194)
     clusters = Clusters.of_mean_size(4, 0.3)
-    design = planning.RateWidth(rate=0.5, share=1, margin=0.05, clusters=clusters, **AIM)
+    design = sizing.RateWidth(rate=0.5, share=1, margin=0.05, clusters=clusters, **AIM)
     assert design.textbook_cases == 730  # 384.15 * (1 + 3 * .3)
 
 
@@ -44,7 +45,7 @@ def test_the_chance_of_a_width_equals_a_sum_over_every_table(rate, share, margin
         low, high = proportion_confint(np.arange(n + 1), n, method="wilson")
         chances = stats.binom.pmf(np.arange(n + 1), n, rate)
         expected += stats.binom.pmf(n, 40, share) * chances @ (high - low <= 2 * margin)
-    design = planning.RateWidth(rate=rate, share=share, margin=margin, **AIM)
+    design = sizing.RateWidth(rate=rate, share=share, margin=margin, **AIM)
     assert design.chance(40) == pytest.approx(expected, abs=1e-7)
 
 
@@ -55,7 +56,7 @@ def test_the_power_equals_a_sum_over_every_table():
             counts = [wins, losses, n - wins - losses]
             if mcnemar(np.repeat([1, 0, 1], counts), np.repeat([0, 1, 1], counts)).p_value < 0.05:
                 expected += stats.multinomial.pmf(counts, n, [0.5, 0.1, 0.4])
-    design = planning.RatePower(difference=0.4, discordant=0.6, share=1, **AIM)
+    design = sizing.RatePower(difference=0.4, discordant=0.6, share=1, **AIM)
     assert design.chance(n) == pytest.approx(expected, abs=1e-7)
 
 

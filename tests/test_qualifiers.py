@@ -10,10 +10,10 @@ import pytest
 from helpers import has, load, long, one, refused
 from test_reading import staged
 
+from dxduck.common.option_checks import settled
 from dxduck.db.database import Database
-from dxduck.options.checking import settled
 from dxduck.options.preparing import CodeOptions
-from dxduck.read.code_files import stage_codes
+from dxduck.read.staging.code_files import stage_codes
 
 SSSOM = "subject_id,predicate_id,predicate_modifier,object_id"
 KGX = "id,subject,predicate,negated,object"

@@ -14,10 +14,10 @@ import pytest
 from helpers import has, load, one, records, refused
 
 from dxduck.common import limits
+from dxduck.common.option_checks import settled
 from dxduck.db.database import Database
-from dxduck.options.checking import settled
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.staging import stage_files
+from dxduck.read.staging.entries import stage_files
 
 LISTS = [("1", "Flu", 1), ("1", "Ménière", 2), ("2", "Cold", 1), ("3", None, None)]
 SCORED = [("1", "Flu", 0.75), ("1", "Ménière", 0.07), ("2", "Flu", 0.5), ("2", "Ménière", 1.0)]
@@ -236,7 +236,7 @@ def test_blank_no_and_decimal_settle_what_is_unclear(write):
         ("case,dx\n1,A\n", {"where": "site = A"}, "no column 'site'"),
         ("case,dx\n1,A\n", {"where": "dx = 'B'"}, "keeps no row"),
         ("case,dx\n1,A\n", {"where": "dx in (select 1)"}, "is no condition"),
-        ("case,dx\n1,A\n", {"count": "dx"}, "--count belongs to --layout binary"),
+        ("case,dx\n1,A\n", {"positive": "dx"}, "--positive belongs to --layout binary"),
         ("case,dx\n1,A\n", {"colour": "red"}, "no option 'colour'"),
         ("case,A,B\n1,1,\n", {"layout": "matrix"}, "column 'B': a blank.*--blank no"),
         ("case,A,a\n1,1,0\n", {"layout": "matrix"}, "several columns"),

@@ -50,8 +50,26 @@ def test_the_reports_numbers_are_the_views(demo, demo_report):
 
 
 def test_the_report_says_which_intervals_are_approximate(demo_report):
-    cautions = [each.text for each in page(demo_report).select(".caution")]
-    assert any("“program”" in text and "macro AUC is approximate" in text for text in cautions)
+    cautions = page(demo_report).select(".caution")
+    [caution] = [each for each in cautions if "macro AUC is approximate" in each.text]
+    assert "“program”" in caution.text
+    assert "Macro AUC" in caution.find_previous("table").thead.text
+
+
+def test_a_caution_stands_under_the_table_that_it_is_about(study, tmp_path):
+    truth = [1] * 3 + [0] * 37
+    soup = page(
+        classifier(study, truth, a=[0.9, 0.2, 0.6, 0.7] + [0.1] * 36).report(tmp_path / "r.html")
+    )
+    above = {each.text: each.find_previous("table") for each in soup.select("#section-2 .caution")}
+    [of_accuracy] = [table for text, table in above.items() if "Accuracy misleads" in text]
+    [of_intervals] = [table for text, table in above.items() if "3 positive cases" in text]
+    assert "Accuracy" in of_accuracy.thead.text
+    assert (
+        of_intervals
+        is soup.select_one("#section-2 table")
+        is not soup.select("#section-2 table")[-1]
+    )
 
 
 def test_list_lengths_count_the_cases_that_a_source_does_not_name(study, tmp_path):
@@ -98,10 +116,7 @@ def test_a_workbook_replaces_only_an_earlier_report(screening, tmp_path):
 @pytest.mark.quick
 def test_a_command_in_a_caution_is_set_as_code(study, tmp_path):
     soup = page(classifier(study, [1, 0], model=[7, 3]).report(tmp_path / "r.html"))
-    assert [each.text for each in soup.select(".caution code")][:2] == [
-        "dxduck validate",
-        "dxduck cutoff",
-    ]
+    assert soup.select_one(".caution code").text == "dxduck cutoff"
     assert "<code>" not in soup.text
 
 
@@ -114,7 +129,7 @@ def test_a_classifiers_report_has_its_own_sections(screening, tmp_path):
     soup = page(screening.report(tmp_path / "r.html"))
     assert {"Curves", "Probabilities"} == {*titles(soup)} & {"Curves", "Probabilities", "Diagnoses"}
     assert len(soup.select("figure")) >= 9
-    assert "unchecked" in soup.header.text
+    assert "unchecked" not in soup.header.text  # it has no codes
 
 
 def test_case_ids_appear_only_when_asked_for(hostile, tmp_path):

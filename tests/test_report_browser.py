@@ -2,37 +2,35 @@
 
 import base64
 import json
-import os
 import re
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
+from browsers import PHONE, start_chromium
 from helpers import load
-from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
 
-from dxduck.report.pages import PRINTED_ROWS
+from dxduck.present.cells import Block
+from dxduck.report.document import (
+    MOST_PRINTED_WHOLE,
+    PRINTED_START,
+    Document,
+    Figure,
+    Section,
+    Table,
+)
+from dxduck.report.figures.charts import Axis, Chart, Estimate, Forest
+from dxduck.report.formats import pages
 
-PHONE = 390
 BOX = "const box = (each) => each.getBoundingClientRect();"
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("chromium and chromedriver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--disable-background-networking")
-    options.add_argument("--disable-component-update")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")  # Chromium's sandbox refuses root
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+    with start_chromium() as browser:
         yield browser
 
 
@@ -68,6 +66,24 @@ def search(table, text):
     field.clear()
     field.send_keys(text)
     return table.find_element(By.TAG_NAME, "output").text
+
+
+def printed(browser):
+    a4 = {"paperWidth": 8.27, "paperHeight": 11.69}
+    return base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", a4)["data"])
+
+
+def page_of(tmp_path, *parts):
+    document = Document("A study", [], [Section("Results", parts)], {})
+    (tmp_path / "r.html").write_text(pages.html(document), encoding="utf-8")
+    return tmp_path / "r.html"
+
+
+def table_of(groups, n_columns=1, **settings):
+    headers = ["group", *(f"count{n}" for n in range(n_columns))]
+    rows = [[group, *["1,000"] * n_columns] for group in groups]
+    block = Block(headers, rows, [False, *[True] * n_columns], "Groups")
+    return Table("groups", block, label="Table 1", **settings)
 
 
 def test_it_sorts_by_misses_from_the_top_and_stays_offline(demo_report, opened):
@@ -148,18 +164,86 @@ def test_side_by_side_the_rows_of_forest_plots_line_up(demo_report, opened):
     assert charts and all(first == second for first, second in charts)
 
 
-def test_paper_ignores_a_search_and_says_where_a_table_is_cut(demo_report, opened):
+def test_paper_ignores_a_search_and_has_every_row(demo_report, opened):
     browser = opened(demo_report)
     table = titled(browser, "Each diagnosis")
+    n_rows = len(column(table, "Diagnosis"))
     assert search(table, "lupus erythematosus of the elbow") == "No row matches."
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-    assert len(column(table, "Diagnosis")) == PRINTED_ROWS
-    assert f"The first {PRINTED_ROWS} of " in table.text
+    assert len(column(table, "Diagnosis")) == n_rows > 100
 
     # Chromium repeats a heading on each page if it is plain text, and does not stick.
     assert not browser.find_elements(By.CSS_SELECTOR, "thead th *")
     heading = table.find_element(By.TAG_NAME, "th")
     assert heading.value_of_css_property("position") == "static"
-    a4 = {"paperWidth": 8.27, "paperHeight": 11.69}
-    pdf = base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", a4)["data"])
-    assert 5 < len(re.findall(rb"/Type /Page\b", pdf)) < 20
+    assert 5 < len(re.findall(rb"/Type /Page\b", printed(browser))) < 30
+
+
+def test_errors_are_filtered_and_searched_together(study, tmp_path, opened):
+    truth = {n: "Gout" if n % 2 else "Flu" for n in range(300)}
+    load(study, truth, a=dict.fromkeys(truth, "Flu"), b=dict.fromkeys(truth, "<i>Lupus"))
+    browser = opened(study.report(tmp_path / "r.html", resamples=100, case_ids=True))
+    assert len(column(titled(browser, "Wrong for every source"), "Case")) == 150
+    table = titled(browser, "Each error")
+    assert search(table, "gout") == "300 of 450 rows"
+    Select(table.find_element(By.TAG_NAME, "select")).select_by_value("b")
+    assert column(table, "Said") == ["<i>Lupus"] * 150
+    assert search(table, "299") == "1 of 450 rows"
+
+
+def test_paper_says_that_it_has_only_the_start_of_a_vast_table(tmp_path, opened):
+    groups = map(str, range(MOST_PRINTED_WHOLE + 1))
+    browser = opened(page_of(tmp_path, table_of(groups, is_long=True)))
+    table = titled(browser, "Groups")
+    note = table.find_element(By.CLASS_NAME, "note")
+    assert len(column(table, "Group")) == MOST_PRINTED_WHOLE + 1 and not note.text
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    assert len(column(table, "Group")) == PRINTED_START
+    assert note.text.startswith("Only the first 100 of these 1,001 rows")
+
+
+def test_a_search_in_a_cut_table_does_not_deny_a_match(tmp_path, opened):
+    browser = opened(page_of(tmp_path, table_of("ab", is_long=True, n_left_out=7)))
+    found = search(titled(browser, "Groups"), "gout")
+    assert found == "0 of the 2 rows shown. The xlsx report has 7 more, which may match."
+
+
+def test_a_heading_shows_that_it_sorts_and_sorts_ages_by_number(tmp_path, opened):
+    ages = ["< 5", "5 to < 10", "10 to < 65", "≥ 65"]
+    browser = opened(page_of(tmp_path, table_of(sorted(ages))))
+    table = titled(browser, "Groups")
+    heading = table.find_element(By.TAG_NAME, "th")
+    sign = "return getComputedStyle(arguments[0], '::before').content"
+    assert "↕" in browser.execute_script(sign, heading)
+    heading.click()
+    assert "↑" in browser.execute_script(sign, heading)
+    assert column(table, "Group") == ages
+
+
+@pytest.mark.parametrize("width", [PHONE, 1100])
+def test_a_table_says_when_it_has_more_columns_than_fit(tmp_path, opened, width):
+    browser = opened(page_of(tmp_path, table_of("ab", n_columns=9)), width)
+    browser.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+    assert ("more columns" in titled(browser, "Groups").text) == (width == PHONE)
+
+
+def test_each_page_of_a_tall_figure_has_its_axis(tmp_path, opened):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    rows = [Estimate(f"model{n}", "50%", 0.5, group=f"site {n // 7}") for n in range(140)]
+    chart = Chart("Tall.", [Forest("", Axis("Sensitivity"), rows)])
+    browser = opened(page_of(tmp_path, Figure("tall", chart, "Figure 1")))
+    text = subprocess.check_output(["pdftotext", "-", "-"], input=printed(browser)).decode()
+    assert re.findall(r"model\d+", text) == [row.label for row in rows]
+    with_rows = [page for page in text.split("\f") if "model" in page]
+    assert len(with_rows) > 1
+    assert all("Figure 1" in page and "100%" in page for page in with_rows)
+
+
+@pytest.mark.parametrize("name", ["diagnoses_RAMEDIS_geminipro15/" * 4, "<x>" * 40])
+def test_a_long_name_does_not_make_its_table_wider_than_paper(tmp_path, opened, name):
+    browser = opened(page_of(tmp_path, table_of([name], n_columns=6)), width=688)  # A4's text
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    table = titled(browser, "Groups")
+    assert column(table, "Group") == [name]
+    assert table.find_element(By.TAG_NAME, "table").size["width"] <= 688

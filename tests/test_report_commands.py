@@ -11,8 +11,8 @@ from helpers import ROOT, load
 
 import dxduck
 from dxduck.metrics.metric import UNAUDITED
-from dxduck.report import pages
 from dxduck.report.document import Table
+from dxduck.report.formats import pages
 
 FEW = {"resamples": 100}
 ODD = '-it\'s "$x"'
@@ -144,8 +144,24 @@ def test_judges_and_an_audit(check, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(dxduck.Study, "report", lambda _, output, **options: output.touch())
         study = dxduck.build(tmp_path / "llm.toml").study
-    study.codes(tmp_path / "llm_audit.csv", kind="verdicts", judge="reviewer")
     assert {"hits", "judges", "judge_agreement", "audit"} <= check(study, audit="reviewer", **FEW)
+
+
+def test_audited_runs_are_shown_as_corrected_as_their_mean(study, check, tmp_path):
+    cases = np.arange(40)
+    runs = {"first": 2, "second": 3}  # one case in so many is answered in other words
+    answers = pd.concat(
+        pd.DataFrame(
+            {"case_id": cases, "run": run, "truth": np.where(cases < 30, "gout", "flu")}
+        ).assign(diagnosis=np.where(cases % step, "gout", "podagra"))
+        for run, step in runs.items()
+    )
+    study.load(answers, source="model", run="run", label="truth")
+    study.judge(rules=True)
+    study.review(tmp_path / "review.csv", judge="ann", sample=30)
+    verdicts = pd.read_csv(tmp_path / "review.csv")
+    study.verdicts(verdicts.assign(verdict=verdicts["reference"] == "gout"), judge="ann")
+    assert "members" in check(study, audit="ann", **FEW)
 
 
 def test_indeterminate_results_the_flow_and_a_plan(study, check):

@@ -10,8 +10,8 @@ from helpers import classifier, load, refused
 
 from dxduck.metrics import registry
 from dxduck.present.cells import Block, difference
-from dxduck.report.charts import Axis
 from dxduck.report.document import Contents, Glossary, Paragraph, Section, Table
+from dxduck.report.figures.charts import Axis
 from dxduck.report.terms import all_terms
 
 BINARY = {"layout": "binary", "label": "ill", "score": "rating", "threshold": 0.5}
@@ -218,4 +218,4 @@ def test_an_answer_with_no_list_names_no_case_and_the_rules_floor_is_named_first
     study.validate()
     soup = report(study)
     assert "1 unread" in soup.text and "secret" not in str(soup)
-    assert "They are a floor" in soup.select_one("section .caution").text
+    assert "They are lower bounds" in soup.select_one("section .caution").text

@@ -12,12 +12,12 @@ from helpers import refused
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dxduck.common.option_checks import settled
 from dxduck.db.database import Database
-from dxduck.options.checking import settled
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.gathering import gather
-from dxduck.read.header import starred
-from dxduck.read.staging import stage_files
+from dxduck.read.files.gathering import gather
+from dxduck.read.files.header import starred
+from dxduck.read.staging.entries import stage_files
 
 
 def loaded(files, query, /, **options):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import dxduck
+from dxduck.read.staging import entries
 from dxduck.store import refresh, shortcuts
 
 # Keys are arbitrary, so a case is compared by its id.
@@ -131,17 +132,17 @@ def derived(study):
 @pytest.mark.parametrize(
     ("history", "quick_forms"),
     [
-        (scored_lists, {"entries_by_row", "merged_entries", "every_case"}),
-        (single_answers, {"entries_by_row", "given_entries", "every_case"}),
-        (distinct_lists, {"given_entries", "merged_entries", "every_case"}),
+        (scored_lists, {"given_entries", "merged_entries"}),
+        (single_answers, {"given_entries"}),
+        (distinct_lists, {"given_entries", "merged_entries"}),
         (spelled_twice, {"merged_entries"}),
         (sources_in_turn, {"given_entries"}),
-        (blank_rows_as_cases, {"entries_by_row"}),
-        (answers_beside_truths, {"entries_by_row"}),
-        (judged_ranks, {"entries_by_row", "every_case"}),
-        (classifiers, {"entries_by_row", "given_entries", "every_case"}),
-        (blank_labels, {"entries_by_row"}),
-        (counted_rows, {"given_entries", "every_case"}),
+        (blank_rows_as_cases, {"given_entries"}),
+        (answers_beside_truths, {"given_entries"}),
+        (judged_ranks, {"given_entries"}),
+        (classifiers, {"given_entries"}),
+        (blank_labels, {"given_entries"}),
+        (counted_rows, {"given_entries"}),
         (several_files, {"given_entries"}),
         (lists_in_cells, set()),
     ],
@@ -149,6 +150,9 @@ def derived(study):
 def test_shortcuts_and_parts_change_no_derived_row(
     study, tmp_path, monkeypatch, history, quick_forms
 ):
+    monkeypatch.setattr(
+        entries, "_suits_folding", lambda options: False
+    )  # test_folding.py has that
     general = dxduck.open(shutil.copy(study.path, tmp_path / "general.duckdb"))
     with monkeypatch.context() as patch:
         patch.setattr(shortcuts, "SHORTCUTS", {})
@@ -163,4 +167,4 @@ def test_shortcuts_and_parts_change_no_derived_row(
     monkeypatch.setattr(shortcuts, "statement", noting)
     monkeypatch.setattr(refresh, "_ENTRIES_IN_A_PART", 40)
     assert [derived(study) for _ in history(study, random.Random(1))] == expected
-    assert {name for name in ran if "entries" in name or name == "every_case"} == quick_forms
+    assert {name for name in ran if "entries" in name} == quick_forms

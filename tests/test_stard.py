@@ -51,7 +51,7 @@ def test_asah(shared, tmp_path):
     assert re.search(r"\| s100b \| 0\.0328 \(.*\| 0\.646 \(.*\| 39\.0% \(", text)
     assert re.search(r"\| s100b \| Male \|.*0\.053 \(.*\| 0\.616 \|", text)
     assert "3.261 (1.930–5.510)" in text
-    assert "calibration intercept: the source has no scores from 0 to 1" in text
+    assert "calibration" not in text
     found = answers(text)
     assert "Subgroups by gender" in found["17"]
     assert "Cases analysed" in found["19"]

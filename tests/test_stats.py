@@ -15,12 +15,14 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 from dxduck import stats
 from dxduck.metrics import registry
-from dxduck.stats import Inference, resampling, roc
-from dxduck.stats.answers import Answers
-from dxduck.stats.curves import Areas, Curve, UsualOutput
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats import Inference
+from dxduck.stats.classical import roc
 from dxduck.stats.estimators import estimator
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.curves import Areas, Curve, UsualOutput
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance import resampling
+from dxduck.stats.variance.design import Design
 
 approx = pytest.approx
 SIDES = ["two-sided", "greater", "less"]

@@ -7,7 +7,7 @@ from helpers import load, view
 from test_qualifiers import links, table
 from test_reading import staged
 
-from dxduck.report import canvas
+from dxduck.report.formats import canvas
 
 SCORES = "case,dx,rank,p\n1,a,1,0.9\n1,b,2,0.4\n1,c,3,0.1\n"
 

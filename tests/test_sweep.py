@@ -11,8 +11,9 @@ from naive import random_rows
 import dxduck
 from dxduck.analysis import large
 from dxduck.analysis.selection import Selection
-from dxduck.stats.curves import Corners, Curve
-from dxduck.stats.entries import Entries
+from dxduck.db.database import Database
+from dxduck.stats.measures.curves import Corners, Curve
+from dxduck.stats.measures.entries import Entries
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +108,21 @@ def test_classifiers_need_no_groups_by_case(classifiers, monkeypatch, options):
 
 def test_arrays_give_a_classifiers_diagnosis(classifiers, monkeypatch):
     assert_same_on_arrays(monkeypatch, classifiers.diagnoses)
+
+
+@pytest.mark.parametrize("options", [{}, {"reference": "truth0", "where": "site = 'a'"}])
+def test_under_a_memory_limit_the_areas_are_walked_in_parts(varied, monkeypatch, options):
+    expected, in_parts = varied.summary(**options), Database.in_parts
+
+    def in_threes(*query):
+        for rows in in_parts(*query):
+            yield from (rows[start : start + 3] for start in range(0, len(rows), 3))
+
+    monkeypatch.setattr(large, "_FEWEST_CASES", 0)
+    monkeypatch.delattr(large, "_areas")
+    monkeypatch.setattr(Database, "in_parts", in_threes)
+    found = dxduck.open(varied.path, memory_limit="1GB").summary(**options)
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-13)
 
 
 def test_a_memory_limit_keeps_to_the_views(varied, monkeypatch):

@@ -51,8 +51,10 @@ def build(path, is_repeated=False):
     study.load(calls, layout="binary", label="A", score="rapid", indeterminate="?")
     study.cases(rows(cases.assign(sex=random.choice(["F", "M"], len(ids)), small=cases["w"] / 7e3)))
     study.codes(
-        pd.DataFrame({"code": list("AB"), "group": "g", "cannot_miss": 1}), kind="vocabulary"
+        pd.DataFrame({"code": list("AB"), "group": "g", "cannot_miss": 1, "order": [4, 5]}),
+        kind="vocabulary",
     )
+    study.codes(pd.DataFrame({"code": list("CDE"), "order": [1, 2, 3]}), kind="vocabulary")
     grades = {"listed": list("ABC"), "reference": list("BCA"), "grade": [2, 0, 3]}
     study.codes(pd.DataFrame(grades), kind="verdicts", judge="me")
     numbers = drawn(diagnosis=list("ABC"), sure=[0.3, 0.85, 1, np.nan], cost=[0, 2.5, 40, np.nan])

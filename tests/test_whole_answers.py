@@ -180,7 +180,7 @@ def test_rules_alone_name_no_winner_and_only_whole_answers_audit_the_reading(stu
     load(study, rows, source=None, diagnosis=["a", "b"])
     study.judge(rules=True)
     assert (
-        "rests on spelling, rules or an ontology alone"
+        "lower bounds, as only spelling, rules or an ontology"
         in study.compare("a", "b", metric="top1")["note"].item()
     )
     assert "'a' rest on spelling, rules or an ontology alone" in said()
@@ -193,7 +193,7 @@ def test_rules_alone_name_no_winner_and_only_whole_answers_audit_the_reading(stu
     study.codes(entries.assign(verdict=is_same), kind="verdicts", judge="ann")
     [row] = records(study.summary(source="b", audit="ann"))
     assert row["top1"] == 0.5
-    assert "cannot see errors in reading, and leaves 20 unread or unsure answers" in row["note"]
+    assert "misses any misreading, as in 20 unread or unsure answers" in row["note"]
 
     answers = study.review(tmp_path / "answers.csv", judge="bob", sample=40, answers=True)
     is_right = answers["answer"] != "Eczema"
@@ -201,7 +201,7 @@ def test_rules_alone_name_no_winner_and_only_whole_answers_audit_the_reading(stu
     [row] = records(study.summary(source="b", audit="bob", judge="rules"))
     has(row, top1=1, top1_unaudited=0.5, n_audited=40)
     assert "cannot see" not in row["note"]
-    assert "floor" not in study.compare("a", "b", metric="top1")["note"].item()
+    assert "lower bounds" not in study.compare("a", "b", metric="top1")["note"].item()
 
     load(study, rows.assign(a="Other"), source="c", diagnosis="a")
     [row] = records(study.summary(source="c", audit="bob"))
@@ -234,7 +234,7 @@ def test_audits_of_whole_answers_cover_the_accuracy_of_conversations(study, shar
     accuracy, top1 = 658 / 1255, registry.require("top1", Level.SOURCE)
     assert study.summary()["top1"].item() == pytest.approx(accuracy)
     with study.judged_by(["rules"]) as rules, study.judged_by(["grader"]) as grader:
-        engine, audit = Remembering(rules), Audit("grader", grader)
+        engine, audit = Remembering(rules), Audit(["grader"], grader)
         audit.engine, everyone, ends = Remembering(grader), audit.keys.sort_values(), []
         for seed in range(200):
             audit.keys, audit.truths = everyone.sample(50, random_state=seed), {}
@@ -265,7 +265,7 @@ def test_rulings_on_doubtful_answers_complete_an_audit_of_entries(study, tmp_pat
     study.codes(answers.assign(rank=1), kind="verdicts", judge="ann")
     [row] = records(study.summary(audit="ann"))
     has(row, top1=30 / 40, n_audited=40)
-    assert "leaves 0 unread or unsure answers open" in row["note"]
+    assert "so it misses any misreading (see" in row["note"]
 
 
 def test_a_grader_speaks_only_of_the_reference_that_it_went_by(study, said):

@@ -10,7 +10,7 @@ import xlsxwriter
 from helpers import refused
 from test_reading import staged
 
-from dxduck.read.number_formats import shown
+from dxduck.read.files.number_formats import shown
 
 PAIRS = "case_id, diagnosis"
 HEAD = ["case_id", "diagnosis"]

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 # Each has a server or a browser to start, and takes long, so their tests run first.
-SLOW_PROGRAMS = ("spark", "postgres", "chromium")
+SLOW_PROGRAMS = ("spark", "postgres", "chromium", "reviewer")
 
 
 def pytest_configure(config):

@@ -1,4 +1,4 @@
-"""Synthetic populations for the simulation. A module adds its own by listing them here."""
+"""Synthetic populations for the simulation. `families.py` says how each is run and shown."""
 
 from scenarios import answers, classifiers, indeterminate, large, lists
 

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from dxduck.metrics import forms, registry
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import Floats
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design
 from scenarios.scenario import Scenario
 
 COST = registry.mean_of("cost")
@@ -78,3 +78,14 @@ CONFIDENCES = [
     _of_confidences(100, 0.97),
     *(_of_confidences(n, 0.9, 0.6) for n in (100, 300)),
 ]
+
+
+ABOUT_COSTS = """
+Two sources have lognormal [costs](cost.md) with equal means. A row gives the number of cases and
+the σ of the logarithm, for both sources or for each.
+"""
+
+ABOUT_CONFIDENCES = """
+Two sources state their [confidence](cost.md) in whole tenths, mostly 8 and 9. A row gives the
+number of cases and the share of right answers, for both sources or for each.
+"""

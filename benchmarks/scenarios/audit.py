@@ -12,14 +12,14 @@ from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
 from dxduck.present.cells import Block
 from dxduck.stats import mcnemar, paired_t
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import Floats
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats.classical.proportions import mean_interval
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.base import Estimator
-from dxduck.stats.proportions import mean_interval
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
 from dxduck.stats.results import DEFAULT
+from dxduck.stats.variance.design import Design
 
 N_CASES, AUDITS, RATES, METRICS = 200, (20, 40, 80), (0.5, 0.9), ("top5", "mrr")
 _PLACES = np.array([0.7, 0.15, 0.08, 0.04, 0.03])  # where a right diagnosis stands in its list
@@ -114,7 +114,7 @@ def table(n_studies: int) -> Block:
         ]
         rows.append([metric, f"{rate:.0%}", judge, *cells])
     headers = ["metric", "hits", "judge", *(f"{n} audited" for n in AUDITS)]
-    return Block(headers, rows, [False, True, False, *(True for _ in AUDITS)], "Audits", 3)
+    return Block(headers, rows, [False, True, False, *(True for _ in AUDITS)], n_keys=3)
 
 
 def _widths_alone(true_a: Floats, true_b: Floats, metric: str) -> tuple[float, float]:
@@ -125,3 +125,19 @@ def _widths_alone(true_a: Floats, true_b: Floats, metric: str) -> tuple[float, f
         float(np.mean([np.diff(mean_interval(a, None, DEFAULT)) for a in true_a])),
         float(np.nanmean([each.ci_high - each.ci_low for each in results])),
     )
+
+
+ABOUT = """
+A person [audits](judges.md#the-audit) some of 200 cases. Two equally good sources have a right
+diagnosis in 50% or 90% of their lists. A cell reads **false positives / coverage, width of the
+mean's interval / width of the difference's**. A width is a share of the width from the audited
+cases alone, over the first 400 studies.
+
+| Judge | Accepts right lists | Accepts wrong lists |
+| --- | ---: | ---: |
+| strict | 60% | 0% |
+| lenient | 100% | 40% |
+| good | 95% | 5% |
+| favours A | A 100%, B 85% | A 30%, B 0% |
+| coin | 50% | 50% |
+"""

@@ -9,12 +9,13 @@ from scipy.special import ndtr
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Metric, Table
 from dxduck.present.cells import Block
-from dxduck.stats import Inference, methods
-from dxduck.stats.answers import Answers
+from dxduck.stats import Inference
 from dxduck.stats.arrays import Floats, Ints
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats.classical import methods
 from dxduck.stats.estimators import estimator
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design
 from scenarios.scenario import Clusters
 
 METRICS = registry.shown_in(Table.CAUSES)
@@ -100,4 +101,11 @@ def table(n_studies: int) -> Block:
         found = rates(*size, n_studies).mean(axis=0)
         rows.append([*map(str, size), *(f"{false:.1f} / {covers:.1f}" for false, covers in found)])
     headers = ["deaths", "causes", "cluster size", *(metric.name for metric in METRICS)]
-    return Block(headers, rows, [True] * len(headers), "Causes of death")
+    return Block(headers, rows, [True] * len(headers))
+
+
+ABOUT = """
+The [causes](metrics.md#one-diagnosis-per-case) have shares proportional to 1, 1/2, 1/3 and so on.
+A cell is the mean over four pairs of sources with equal CSMF accuracy, which share their seed. In
+two of the pairs, the sample biases one source more than the other.
+"""

@@ -9,11 +9,11 @@ import numpy as np
 
 from dxduck.present.cells import Block
 from dxduck.stats import Inference
-from dxduck.stats.claims import Limit, Side, Test, against_goal, against_margin
+from dxduck.stats.classical.methods import choose_method
+from dxduck.stats.decisions.claims import Limit, Side, Test, against_goal, against_margin
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.base import Estimator
-from dxduck.stats.methods import choose_method
-from dxduck.stats.panels import PanelEstimator
+from dxduck.stats.estimators.panels import PanelEstimator
 from scenarios import designs
 
 MOST_SHOWN = 3.5  # percent
@@ -67,8 +67,16 @@ def table(pool: Executor, n_studies: int) -> Block:
         for (features, size), rates in zip(columns, found, strict=True)
     ]
     headers = ["design", "cases", *found[0]]
-    return Block(headers, rows, [False, *(True for _ in headers[1:])], "Claims")
+    return Block(headers, rows, [False, *(True for _ in headers[1:])])
 
 
 def _cell(rate: float) -> str:
     return f"{rate:.1f}{'!' if rate > MOST_SHOWN else ''}"
+
+
+ABOUT = """
+A cell is the percentage of studies that wrongly show a [claim](claims.md) whose truth lies exactly
+at its limit. The aim is 2.5, and `!` marks over 3.5. A quarter of the cases are positive. Clusters
+average three cases, and a panel has five readers. The new test has a sensitivity of about 0.84
+against the old one's 0.90, and an AUC of 0.95 against 0.98.
+"""

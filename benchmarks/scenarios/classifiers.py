@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from dxduck.metrics import forms, registry
-from dxduck.stats.answers import Answers
-from dxduck.stats.entries import Entries
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
 from scenarios.scenario import Clusters, Scenario
 
 FLOORS = {"specificity_from": 0.85, "at_specificity": 0.9, "at_sensitivity": 0.9}
@@ -95,3 +95,21 @@ JOURNAL = [
         *SPARSE[2:],
     )
 ]
+
+
+ABOUT = """
+Two classifiers give the probability of a diagnosis with a prevalence of 25%. The columns are as for
+[lists](#lists).
+"""
+
+ABOUT_SPARSE = """
+*Calls* is how many of 100 cases source A is expected to call positive, with the same PPV as B.
+*Positive* is how many are expected to have the diagnosis. A *perfect* source often makes no error
+in its 60 cases.
+"""
+
+ABOUT_JOURNAL = """
+The partial AUC is from a specificity of 85%, and the operating points are at 90%. *Rated* sources
+are unlike, and score on a scale of five. The other columns are as for
+[one diagnosis](#one-diagnosis) and [a sparse diagnosis](#sparse-diagnosis).
+"""

@@ -16,15 +16,15 @@ from scipy import special
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Metric
 from dxduck.stats import Inference, Result
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import Flags, Floats, Ints, renumbered
-from dxduck.stats.design import Design, Frame, WeightingClasses
-from dxduck.stats.entries import Entries
+from dxduck.stats.classical.methods import choose_method
+from dxduck.stats.classical.proportions import unpaired_interval
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.base import Estimator
-from dxduck.stats.methods import choose_method
-from dxduck.stats.panels import PanelEstimator
-from dxduck.stats.proportions import unpaired_interval
+from dxduck.stats.estimators.panels import PanelEstimator
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design, Frame, WeightingClasses
 from scenarios.answers import COST, confidences, costs
 from scenarios.classifiers import FLOORS
 from scenarios.lists import with_ranks
@@ -33,6 +33,7 @@ N_MEMBERS, _SPREAD_OF_SKILL, _N_FOR_TRUTH = 5, 0.2, 150_000
 _FIXED_SKILLS = _SPREAD_OF_SKILL * np.linspace(-1.5, 1.5, N_MEMBERS)
 _N_DIAGNOSES, _PREVALENCE, _CLUSTER_SIZE, _POOL = 8, 0.25, 3, 6
 _STRATA_CUTS, _SHARE_OF_CONTROLS = (-0.3, 0.6), 1 / 3
+_GRADE_CUTS = (0, 0.7, 1.3, 1.9)  # half are of the lowest grade, and 3% of the highest
 Extras = dict[forms.PerCase, Floats]  # what comes with each case's answer
 
 
@@ -98,6 +99,21 @@ def _answers(cases: Cases, truth: Flags, ease: Floats) -> Floats:
     return np.where(np.where(ease[:, None] > 0, truth, guesses), -1.0, np.nan)
 
 
+def _grades(cases: Cases) -> Flags:
+    return np.asarray(
+        np.eye(len(_GRADE_CUTS) + 1, dtype=bool)[np.searchsorted(_GRADE_CUTS, cases.illness)]
+    )
+
+
+def _graded(cases: Cases, truth: Flags, ease: Floats) -> Floats:
+    """Hard cases are graded further off, and one in thirty at random."""
+    seen = cases.illness + cases.random.normal(size=cases.n) * special.expit(-ease)
+    seen = np.where(cases.random.random(cases.n) < 1 / 30, cases.random.normal(size=cases.n), seen)
+    return np.where(
+        np.searchsorted(_GRADE_CUTS, seen)[:, None] == range(truth.shape[1]), -1.0, np.nan
+    )
+
+
 def _with_each_answer(cases: Cases, ease: Floats) -> Extras:
     """A hard case costs more, and leaves its source less sure. One in twenty has no confidence."""
     stated = confidences(ease, cases.random.normal(size=cases.n))
@@ -124,6 +140,7 @@ POPULATIONS = {
         lacks=("prevalence",),
     ),
     "causes": Population(_OF_CAUSES, _causes, _answers, -1, lacks=("prevalence",)),
+    "grades": Population([*registry.OF_ORDER], _grades, _graded, -1, lacks=("prevalence", "audit")),
     "answers": Population(
         [COST, *registry.OF_CONFIDENCE], _causes, _answers, -1, ("prevalence",), _with_each_answer
     ),
@@ -402,6 +419,7 @@ def _answered(
         ranked,
         case_values=lambda form: extras[form] if form in extras else ranked.case_values(form),
         cannot_miss=lambda: flagged,
+        class_places=lambda: np.arange(entries.n_diagnoses) + 1.0,
     )
 
 

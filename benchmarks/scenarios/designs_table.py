@@ -80,3 +80,16 @@ def _misses(rows: pd.DataFrame) -> Block:
             body.append([*map(str, keys), str(len(own)), _cell(own)])
     headers = ["population", "design", "metric", "studies", "result"]
     return Block(headers, body, [False, False, False, True, True], "Clear misses", 3)
+
+
+ABOUT = """
+Every metric runs under each feature of a [design](design.md), alone and with each other feature.
+A study has 200 cases and two equal sources. A panel has five readers or runs a side, and each of
+its studies takes a quarter of the metrics. The population *answers* has costs (σ = 1) and stated
+confidences. `+` marks coverage above 98.5.
+
+One metric under one design has too few studies to judge. So the tables pool each design over its
+metrics, and each metric over the designs. The metrics share their studies, so pooling them may not
+reduce a design's standard error, which is twice as large for a panel. The last table lists the
+single combinations that miss by more than chance allows (p < 0.001).
+"""

@@ -9,9 +9,10 @@ import pandas as pd
 from dxduck.analysis.gaps import at_levels, with_gaps
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Metric
-from dxduck.stats import Inference, roc
-from dxduck.stats.answers import Answers
+from dxduck.stats import Inference
+from dxduck.stats.classical import roc
 from dxduck.stats.estimators import estimator
+from dxduck.stats.measures.answers import Answers
 from scenarios.classifiers import JOURNAL_METRICS, WEAKER, Classifiers
 from scenarios.lists import Lists, Source
 from scenarios.scenario import Population, Rates
@@ -85,3 +86,15 @@ def _row(metrics: list[Metric], answers: Answers, inference: Inference) -> dict[
         if not np.isnan(own.value):
             row |= at_levels(metric.name, own.interval, inference)
     return row
+
+
+ABOUT = """
+These are Newcombe's [gaps](decisions.md#subgroups) between two groups with 60% and 40% of the
+cases. Where the groups are *unlike*, the smaller has more disease and a weaker source. Gaps in an
+operating point, and gaps under any other design, are simulated with [the designs](#designs).
+"""
+
+ABOUT_LISTS = """
+The groups are as [above](#gaps-between-subgroups), and the source gives lists. Where they are
+*unlike*, the smaller has a weaker source.
+"""

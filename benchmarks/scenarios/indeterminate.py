@@ -1,6 +1,7 @@
 """Two tests whose unclear scores are indeterminate, and by intention to diagnose wrong."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -8,8 +9,8 @@ from scipy import special
 from dxduck.analysis.indeterminate import RATES
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
-from dxduck.stats.answers import Answers
-from dxduck.stats.entries import Entries
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
 from scenarios.scenario import Clusters, Scenario
 
 _PREVALENCE, _SHIFT = 0.35, 2.2
@@ -36,7 +37,14 @@ class Inconclusive:
 
 
 _RATES = [registry.require(name, Level.DIAGNOSIS) for name in RATES]
+_scenario = partial(Scenario, metrics=_RATES, tests_on_curve=False)
 SCENARIOS = [
-    *(Scenario(f"{n} by intention", n, [Inconclusive()], _RATES) for n in (50, 200)),
-    Scenario("200 by intention, clustered", 200, [Inconclusive(3)], _RATES),
+    *(_scenario(f"{n} by intention", n, [Inconclusive()]) for n in (50, 200)),
+    _scenario("200 by intention, clustered", 200, [Inconclusive(3)]),
 ]
+
+
+ABOUT = """
+Two equal tests have about 13% of their results indeterminate, and are analysed by
+[intention to diagnose](flow.md#the-two-analyses). Clusters average 3 cases.
+"""

@@ -31,3 +31,15 @@ CLASSIFIERS = [
     _of_one("7,000 clustered", 7000, [Classifiers(cluster_size=3)]),
     _of_one("65 positive", 2500, [Classifiers(prevalence=0.026)]),
 ]
+
+
+ABOUT_LISTS = """
+Studies of 2,500 cases, or 7,000 in clusters, are made to use the
+[methods of large studies](statistics.md#large-studies). Lists draw on 12 diagnoses, or on 186 in
+the column *rare*. A column of 65 has about 65 cases of its kind, just above the 50 that the
+methods need.
+"""
+
+ABOUT_CLASSIFIERS = """
+This is the same as [large lists](#large-lists), for a classifier.
+"""

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import special
 
 from dxduck.present.cells import Block
-from dxduck.stats import holm, ranking
+from dxduck.stats import holm
 from dxduck.stats.arrays import Floats, ratio
+from dxduck.stats.decisions import ranking
 
 SOURCES, CASES, RATES, METRICS = (3, 5, 10, 20), (50, 200), (0.5, 0.05), ("top1", "mrr")
 ALPHA = 0.05
@@ -121,4 +122,20 @@ def table(n_studies: int) -> Block:
         "least Holm p",
         "ranks covered",
     ]
-    return Block(headers, rows, [False, True, False, True, True, True, True], "Leaderboards", 3)
+    return Block(headers, rows, [False, True, False, True, True, True, True], n_keys=3)
+
+
+ABOUT = """
+A [leaderboard](leaderboard.md) ranks 3, 5, 10 or 20 sources on 50 or 200 cases, some of which are
+hard for all. A cell is the worst of those eight sizes. Three columns give the false positives of an
+omnibus test. The last gives the studies in which every source's interval holds its true rank, or
+for tied sources all the places that they share. The paired tests are McNemar's for top-1 and t for
+MRR.
+
+| Sources | Are |
+| --- | --- |
+| near | spread over 0.2 probits (46% to 54% hits) |
+| spread | spread over 1.5 probits (23% to 77% hits) |
+| near copies | equally good, and two thirds of them are near copies of one |
+| unlike lists | equally good. Half have all their hits at rank 1, and half have 70% there |
+"""

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from dxduck.metrics import forms, registry
-from dxduck.stats.answers import Answers, gains, of_usual
 from dxduck.stats.arrays import Flags, Floats, Ints
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats.measures.answers import Answers, gains, of_usual
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design
 from scenarios.scenario import Clusters, Scenario
 
 _EVERY_TENTH = 10  # of the diagnoses is flagged as cannot-miss
@@ -133,3 +133,19 @@ SPARSE = [
     _scenario("1–5 positive", 50, *(_short(share_ill=n / 50) for n in (1, 3, 5))),
     _scenario("perfect", 50, *(_short(a=Source(skill, 0.03)) for skill in (4, 5, 6)), equal=()),
 ]
+
+
+ABOUT = """
+Two sources list diagnoses out of 186, most of them rare. A column's number is the number of cases.
+The sources are equally good, except that *unlike* ones differ in list length and skill.
+*Clustered* cases come in groups averaging 3, which share half their variance.
+
+The true value of a `macro_` mean is its mean over studies of the same size. That of `macro_auc`
+is its value in a very large study. `best_grade` is simulated with [the designs](#designs).
+"""
+
+ABOUT_SPARSE = """
+There are 50 cases and 12 diagnoses. *Answers* is how many cases source A is expected to answer,
+with the same PPV as B. *Positive* is how many are expected to have a diagnosis. A *perfect* source
+is so good that it often makes no error.
+"""

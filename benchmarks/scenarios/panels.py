@@ -12,14 +12,14 @@ from scipy import integrate, special
 
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Level, Metric
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import Flags, Floats, mean_of_defined
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.base import Estimator
-from dxduck.stats.panels import PanelEstimator
+from dxduck.stats.estimators.panels import PanelEstimator
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
 from dxduck.stats.results import DEFAULT
+from dxduck.stats.variance.design import Design
 from scenarios.classifiers import FLOORS
 from scenarios.scenario import Rates
 
@@ -170,3 +170,15 @@ def simulate(design: str, n_members: int, n_cases: int, n_studies: int) -> Rates
 
     outcomes = np.array([outcome() for _ in range(n_studies)], float)
     return Rates(*100 * mean_of_defined(outcomes))
+
+
+ABOUT = """
+A column gives the number of [readers or runs](readers.md), and then of cases. Readers are drawn
+from the twelve settings of Roe and Metz (1997). Half the cases are ill unless the row says
+otherwise. Runs differ by chance in 2%, 20% or 60% of their variance. Fixed readers, clusters, gaps,
+split plots and lists are simulated with [the designs](#designs).
+"""
+
+ABOUT_JOURNAL = """
+Five readers are drawn as [above](#readers-and-runs).
+"""

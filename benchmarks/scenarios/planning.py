@@ -15,12 +15,13 @@ from dxduck.analysis.plan import plan
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Level
 from dxduck.present.cells import Block
-from dxduck.stats import Inference, methods
-from dxduck.stats.answers import Answers
+from dxduck.stats import Inference
 from dxduck.stats.arrays import Flags, Floats, Ints
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats.classical import methods
 from dxduck.stats.estimators import estimator
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.variance.design import Design
 
 GOALS: list[dict[str, Any]] = [
     {"sensitivity": 0.9, "prevalence": 0.2, "margin": 0.05},
@@ -105,4 +106,10 @@ def table(n_studies: int) -> Block:
         for n_cases in (planned.row["n_by_formula"], planned.row["n_cases"]):
             rows[-1] += [f"{n_cases:,}", f"{planned.reached(n_cases, n_studies):.0%}"]
     headers = ["plan", "formula's cases", "reach the goal", "plan's cases", "reach the goal"]
-    return Block(headers, rows, [False, True, True, True, True], "Planned studies")
+    return Block(headers, rows, [False, True, True, True, True])
+
+
+ABOUT = """
+Studies of the size that [`plan`](planning.md) gives are drawn by separate code, and analysed as
+`--ci` and `compare` do. The aim is that 80% reach the goal.
+"""

@@ -13,12 +13,14 @@ import numpy as np
 
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Metric
-from dxduck.stats import Inference, Result, methods, resampling
-from dxduck.stats.answers import Answers
+from dxduck.stats import Inference, Result
 from dxduck.stats.arrays import Floats, Ints, mean_of_defined
-from dxduck.stats.design import Design
+from dxduck.stats.classical import methods
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.on_curve import OnCurve
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.variance import resampling
+from dxduck.stats.variance.design import Design
 
 ON_CURVE = "on-curve"
 Population = Callable[[np.random.Generator, int], tuple[Answers, Answers]]

@@ -9,21 +9,22 @@ import pandas as pd
 
 from dxduck.analysis.frames import StudyFrame
 from dxduck.analysis.selection import Pair, members_of, select
-from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.common.resources import statement
 from dxduck.db.engine import CaseSet, Engine
 from dxduck.metrics.metric import UNAUDITED, Metric
 from dxduck.stats.arrays import Flags, Ints
-from dxduck.stats.audit import AuditedResult
-from dxduck.stats.design import WeightingClasses
 from dxduck.stats.results import Result
+from dxduck.stats.variance.audit import AuditedResult
+from dxduck.stats.variance.design import WeightingClasses
+from dxduck.store.judges import all_judges, names_in
 
 if TYPE_CHECKING:
     from dxduck.analysis.sample import Sample
 
 
 @dataclass(frozen=True)
-class Audited:
+class AuditedCases:
     """Which of some cases count as audited, and what to say of the sampled ones that do not."""
 
     flags: Flags
@@ -31,9 +32,10 @@ class Audited:
 
 
 class Audit:
-    """One judge's sample. `engine` holds the whole study as that judge alone scores it."""
+    """One judge's sample. `engine` holds the whole study as the auditors alone score it."""
 
-    def __init__(self, judge: str, engine: Engine) -> None:
+    def __init__(self, auditors: Sequence[str], engine: Engine) -> None:
+        judge, *self.adjudicators = auditors
         self.judge, self.engine = judge, engine
         drawn = engine.query("audit.drawn", judge=judge)
         self.is_drawn = not drawn.empty
@@ -58,18 +60,21 @@ class Audit:
             "only if they were chosen at random, and not for having an entry in doubt."
         ]
 
-    def own(self, pair: Pair) -> Pair:
+    def as_audited(self, pair: Pair) -> Pair:
         """Return the pair as this judge scores it."""
         return self._pairs[pair.source, pair.reference]
 
-    def among(self, keys: Ints, pairs: Sequence[Pair]) -> Audited:
+    def among(self, keys: Ints, pairs: Sequence[Pair]) -> AuditedCases:
         """A blank keeps its case out for every source, and a missing ruling for its own."""
         if not all(pair.has_lists for pair in pairs):
-            return Audited(np.zeros(len(keys), bool), "a judge's ranks hold no entries to audit")
+            return AuditedCases(
+                np.zeros(len(keys), bool), "a judge's ranks hold no entries to audit"
+            )
         rows = self._unsettled[self._unsettled["reference"] == pairs[0].reference]
         sources = [each.source for pair in pairs for each in members_of(pair)]
         unruled = "an answer or entry" if self.is_of_whole_answers else "an entry"
-        flags, counts = np.isin(keys, self.keys), []
+        flags = np.isin(keys, self.keys)
+        counts = []
         reasons = {
             "a blank verdict": rows["is_blank"],
             f"{unruled} with no ruling": rows["source"].isin(sources),
@@ -80,7 +85,7 @@ class Audit:
                 flags &= ~is_out
         note = f"{' and '.join(counts)} kept out, which biases the audit unless it was by chance"
         notes = [note if counts else "", self.blind_spot(sources, pairs[0].reference, keys)]
-        return Audited(flags, "; ".join(filter(None, notes)))
+        return AuditedCases(flags, "; ".join(filter(None, notes)))
 
     def blind_spot(self, sources: Sequence[str], reference: str, keys: Ints | None = None) -> str:
         """An auditor of entries sees only the names that were read from an answer."""
@@ -89,9 +94,10 @@ class Audit:
         rows = self._unseen[self._unseen["reference"] == reference]
         rows = rows[rows["source"].isin(sources)]
         n_open = len(rows) if keys is None else int(rows["case_key"].isin(keys).sum())
+        doubtful = f", as in {counted(n_open, 'unread or unsure answer')}" if n_open else ""
         return (
-            "an audit of entries cannot see errors in reading, and leaves "
-            f"{counted(n_open, 'unread or unsure answer')} open; `dxduck review --answers` can"
+            f"the audit checked names and not whole answers, so it misses any misreading{doubtful} "
+            "(see `dxduck review --answers`)"
         )
 
     def phases(self, study: StudyFrame) -> tuple[StudyFrame, StudyFrame]:
@@ -116,6 +122,32 @@ def _first_draws(engine: Engine, judge: str) -> pd.DataFrame:
     """Return the cases that the sample stands for, each with the first draw that could take it."""
     drawn = statement("audit.drawn").rstrip(";")
     return engine.fetch(statement("audit.first_draws", drawn=drawn), {"judge": judge})
+
+
+def auditors_in(option: str) -> list[str]:
+    """Return the judge whose sample it is, and then any who settled that judge's disputes."""
+    return list(dict.fromkeys(names_in([option])))
+
+
+def corrected_judges(whole: Engine, auditors: Sequence[str], chosen: Sequence[str]) -> list[str]:
+    """Return the judges that an audit corrects: those chosen, or else all that it can.
+
+    The correction is the judges' error on the sample. A second reviewer of that same sample would
+    hide it there, and leave it in every other case.
+    """
+    if not set(auditors).isdisjoint(chosen):
+        raise DxduckError("--audit corrects other judges, so --judge cannot name the same.")
+    rows = whole.records("audit.fellow_reviewers", judge=auditors[0])
+    fellows = [row.judge for row in rows if row.judge not in auditors]
+    reason = f"ruled on the sample of {quoted(auditors[0])} and on the other cases unequally"
+    if named := [name for name in chosen if name in fellows]:
+        raise DxduckError(
+            f"{listed(named)} {reason}, which would bias the audit. Name others with --judge."
+        )
+    if fellows and not chosen:
+        log.warning("The audit leaves out %s, who %s.", listed(fellows), reason)
+    left_out = {*auditors, *fellows}
+    return list(chosen) or [name for name in all_judges(whole) if name not in left_out]
 
 
 def within_reach(engine: Engine, whole: Engine, judge: str) -> Engine:

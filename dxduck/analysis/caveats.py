@@ -36,7 +36,8 @@ def _reasons(pair: Pair, rows: pd.DataFrame, metric: Metric) -> list[str]:
     def column(name: str) -> "np.ndarray":
         return rows[name].to_numpy(float, na_value=np.nan)
 
-    is_missing, n_positive = np.isnan(column(metric.name)), column("n_reference")
+    is_missing = np.isnan(column(metric.name))
+    n_positive = column("n_reference")
     causes = {
         "no positive case": is_missing & (n_positive == 0),
         "no negative case": is_missing & (n_positive == column("n_cases")),
@@ -50,11 +51,9 @@ def _reasons(pair: Pair, rows: pd.DataFrame, metric: Metric) -> list[str]:
         causes["no negative call"] = is_missing
     if isinstance(metric.form, forms.Rate) and metric.form.methods[0] == "score":
         causes = {cause: flags for cause, flags in causes.items() if cause.endswith("call")}
-    if metric.name in _OF_BOTH_CLASSES:
+    if metric.name in _OF_BOTH_CLASSES and not pair.has_choice:
         is_idle = ~is_missing & ((n_positive == 0) | (n_positive == column("n_cases")))
-        causes["no guide to the source where the cases have one class"] = is_idle & (
-            not pair.has_choice
-        )
+        causes["no guide to the source where the cases have one class"] = is_idle
     obstacles = np.asarray(rows.get(metric.name + OBSTACLE, ""), object)
     return list(np.select(list(causes.values()), np.array(list(causes), object), obstacles))
 

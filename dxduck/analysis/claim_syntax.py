@@ -1,6 +1,7 @@
 """Read a claim, such as sensitivity('new') - sensitivity('old') > -0.05."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import isfinite
 from typing import NamedTuple
@@ -9,13 +10,18 @@ import sqlglot
 from sqlglot import exp
 
 from dxduck.common.messages import DxduckError, quoted
-from dxduck.stats.claims import Limit
+from dxduck.common.wording import in_callers_words
+from dxduck.stats.decisions.claims import Limit
 
 _LONGEST = 1000  # characters
 _EXAMPLES = (
     "Write a goal as \"sensitivity('new') > 0.85\", a margin as \"auc('new') - auc('old') > "
     "-0.05\", and one diagnosis's as \"ppv('new', 'gout') > 0.5\"."
 )
+_REMEDIES = {
+    "with --diagnosis": "after the source, as in ppv('a', 'gout')",
+    "one --diagnosis": "one diagnosis, as in auc('a', 'gout')",
+}
 
 
 class _Term(NamedTuple):
@@ -33,6 +39,24 @@ class Claim:
     sources: tuple[str, ...]
     diagnosis: str | None
     limit: Limit
+
+    def require_limit_between(self, least: float, most: float) -> None:
+        if not least < self.limit.value < most:
+            raise DxduckError(
+                f"The limit in the claim {quoted(self.text)} must lie between {least:g} and "
+                f"{most:g}. A percentage is written as a fraction, such as 0.85."
+            )
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """A claim names its diagnosis itself, where a command takes --diagnosis."""
+        try:
+            yield
+        except DxduckError as error:
+            reason = str(error)
+            for of_command, of_claim in _REMEDIES.items():
+                reason = reason.replace(in_callers_words(of_command), of_claim)
+            raise DxduckError(f"In the claim {quoted(self.text)}: {reason}") from None
 
 
 class _MisfitError(Exception):

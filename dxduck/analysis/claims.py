@@ -7,16 +7,18 @@ from math import isnan
 
 import pandas as pd
 
+from dxduck.analysis.answer_metrics import n_without
 from dxduck.analysis.claim_syntax import Claim
-from dxduck.analysis.compare import Question, shared_sample, subjects
+from dxduck.analysis.compare import Question, compared_sample, subjects
 from dxduck.analysis.doubts import comparison_notes, floor_note
 from dxduck.analysis.missing import MissingResults
+from dxduck.analysis.optimism import optimism_note
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair
-from dxduck.common.messages import DxduckError, counted, quoted
+from dxduck.analysis.unpaired import unpaired_sample
+from dxduck.common.messages import counted
 from dxduck.db.engine import Engine
-from dxduck.metrics.metric import Metric
-from dxduck.stats.claims import Finding, against_goal, against_margin
+from dxduck.stats.decisions.claims import Finding, against_goal, against_margin
 
 SHOWN, NOT_SHOWN, NOT_TESTED = "shown", "not shown", "not tested"
 _TYPES = {
@@ -55,13 +57,11 @@ def _row(
 ) -> dict[str, object]:
     diagnoses = [] if claim.diagnosis is None else [claim.diagnosis]
     question = replace(question, metrics=[claim.metric], diagnoses=diagnoses)
-    sample = shared_sample(engine, pairs, question)
-    try:
+    sample = compared_sample(engine, pairs, question)
+    with claim.named_in_errors():
         [(metric, diagnosis, method)] = subjects(sample, question)
-    except DxduckError as error:
-        reason = str(error).replace("with --diagnosis", "after the source, as in ppv('a', 'gout')")
-        raise DxduckError(f"In the claim {quoted(claim.text)}: {reason}") from None
-    _require_within_range(claim, metric)
+    least, most = metric.range if len(pairs) == 1 else (-metric.span, metric.span)
+    claim.require_limit_between(least, most)
 
     def test(on: Sample) -> Finding:
         if len(pairs) == 1:
@@ -74,10 +74,17 @@ def _row(
     doubts = [floor_note(sample, metric)]
     if len(pairs) == 2:
         doubts = comparison_notes(sample, metric, found.estimate - claim.limit.value)
-    notes = [found.note, *doubts, sample.design_note, sample.note]
+    notes = [
+        found.note,
+        *doubts,
+        optimism_note(engine, pairs, metric),
+        sample.design_note,
+        sample.note,
+    ]
     if isnan(found.bound):
         notes.insert(0, "these cases give no bound")
     missing = MissingResults(engine, pairs, metric, claim.limit.is_floor)
+    n_missing = missing.count() + n_without(engine, pairs, metric)
     row: dict[str, object] = {
         "claim": claim.text,
         "estimate": found.estimate,
@@ -86,7 +93,7 @@ def _row(
         "verdict": _verdict(found),
         "method": found.method,
         "n_cases": sample.n_cases,
-        "n_missing": (n_missing := missing.count()),
+        "n_missing": n_missing,
         "metric": metric.name,
     }
     if n_missing:
@@ -95,19 +102,16 @@ def _row(
         if filled is None:
             notes.append("no worst case is worked out here")
         else:
-            worst = test(question.sample(filled, pairs))
+            worst = test(_like(sample, filled, question))
             row |= {"worst_bound": worst.bound, "worst_verdict": _verdict(worst)}
     return row | {"note": "; ".join(filter(None, notes))}
 
 
+def _like(sample: Sample, engine: Engine, question: Question) -> Sample:
+    if sample.is_unpaired:
+        return unpaired_sample(engine, sample.pairs, question.cluster, None)
+    return question.sample(engine, sample.pairs)
+
+
 def _verdict(found: Finding) -> str:
     return SHOWN if found.is_shown else NOT_SHOWN
-
-
-def _require_within_range(claim: Claim, metric: Metric) -> None:
-    least, most = metric.range if len(claim.sources) == 1 else (-metric.span, metric.span)
-    if not least < claim.limit.value < most:
-        raise DxduckError(
-            f"The limit in the claim {quoted(claim.text)} must lie between {least:g} and {most:g}. "
-            "A percentage is written as a fraction, such as 0.85."
-        )

@@ -13,16 +13,21 @@ from dxduck.analysis import notices
 from dxduck.analysis.audit import Audit, beside_tests, require_auditable
 from dxduck.analysis.doubts import comparison_notes
 from dxduck.analysis.fitted import with_floors
+from dxduck.analysis.kind import kind_of
+from dxduck.analysis.optimism import optimism_note
 from dxduck.analysis.panels import sample_of
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis
 from dxduck.analysis.subgroups import within_groups
+from dxduck.analysis.unpaired import unpaired_sample
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
+from dxduck.common.notes import Decisive
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Level, Metric, Need
 from dxduck.options.analysing import Grouping
-from dxduck.stats.columns import result_frame
+from dxduck.stats import holm
+from dxduck.stats.classical.columns import result_frame
 from dxduck.stats.results import Inference, Result
 
 _LABELS = ["source_a", "source_b", "reference", "metric", "diagnosis"]
@@ -36,6 +41,9 @@ class Row(NamedTuple):
     metric: Metric
     diagnosis: str | None
     result: Result
+    # False of a metric's default test that the study's kind has no use for. Programs still find it.
+    is_main: bool = True
+    is_added: bool = False  # by the study's kind
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class Question:
     cluster: str | None = None
     audit: Audit | None = None
     floors: Mapping[str, object] = field(default_factory=dict)  # the options of `Regions`
+    follows_kind: bool = False  # whether the study's kind chooses the metrics, if none is named
 
     def sample(self, engine: Engine, pairs: Sequence[Pair]) -> Sample:
         return sample_of(engine, pairs, self.cluster, self.audit)
@@ -64,9 +73,10 @@ def compare_by_group(
     """Test the pairs within each subgroup, with Holm's correction over all the groups' rows."""
     work = partial(run_tests, pairs=pairs, question=question)
     found = within_groups(selection, grouping, work, NotComparableError)
-    rows = [row for _, own in found for row in own]
-    labels = [{"attribute": g.attribute, "group": g.label} for g, own in found for _ in own]
-    return pd.concat([pd.DataFrame(labels), as_frame(rows)], axis=1)
+    tests = [(group, row) for group, rows in found for row in rows]
+    tests.sort(key=lambda test: test[1].is_added)
+    labels = [{"attribute": group.attribute, "group": group.label} for group, _ in tests]
+    return pd.concat([pd.DataFrame(labels), as_frame([row for _, row in tests])], axis=1)
 
 
 def run_tests(engine: Engine, pairs: Sequence[Pair], question: Question) -> list[Row]:
@@ -76,14 +86,14 @@ def run_tests(engine: Engine, pairs: Sequence[Pair], question: Question) -> list
     refusals = []
     for two in combinations(pairs, 2):
         try:
-            rows += _tests(shared_sample(engine, two, question), question)
+            rows += _tests(compared_sample(engine, two, question), question)
         except NotComparableError as refusal:
             refusals.append(refusal)
     if not rows:
         raise refusals[0]
     for reason in dict.fromkeys(map(str, refusals)):
         log.warning("Left out: %s", reason)
-    return rows
+    return sorted(rows, key=lambda row: row.is_added)  # the default rows keep their places
 
 
 def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.DataFrame:
@@ -93,7 +103,12 @@ def on_curve(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.Da
     program, point = pairs
     _require(program, registry.require("auc", Level.SOURCE))
     _require(point, registry.require("sensitivity", Level.SOURCE))
-    sample = shared_sample(engine, pairs, question)
+    sample = compared_sample(engine, pairs, question)
+    if sample.is_unpaired:
+        raise NotComparableError(
+            f"{listed(pair.source for pair in pairs)} share no scored case, and a point must come "
+            "from the cases of its curve. `dxduck compare` has an unpaired test."
+        )
     chosen = _chosen_diagnoses(sample, question)
     if not chosen:
         require_one_scope(engine, pairs)
@@ -114,11 +129,19 @@ class NotComparableError(DxduckError):
     """These two sources cannot be compared so, though others may."""
 
 
-def shared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -> Sample:
+def compared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -> Sample:
+    """Return the cases that the pairs share or, if they share none, each one's own."""
     sample = question.sample(engine, pairs)
     names = listed(pair.source for pair in pairs)
-    if not sample.n_cases:
+    if not all(sample.sizes):
         raise NotComparableError(f"{names} share no scored case. Run `dxduck validate`.")
+    if not sample.n_cases:
+        caution = Decisive(
+            f"{names} share no case, so the test is unpaired. A difference may then come from the "
+            "patients, unless they were drawn alike."
+        )
+        log.warning("%s", caution)
+        return unpaired_sample(engine, pairs, question.cluster, question.audit)
     if sample.n_left_out:
         log.warning(
             "%s: %s that only one covers left out.", names, counted(sample.n_left_out, "case")
@@ -127,6 +150,26 @@ def shared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -> 
 
 
 def _tests(sample: Sample, question: Question) -> list[Row]:
+    rows = _asked_tests(sample, question)
+    if not (leading := _metrics_of_kind(sample, question)):
+        return rows
+    tested = {row.metric.name for row in rows}
+    rows = [row._replace(is_main=row.metric.name in leading) for row in rows]
+    if lacking := [name for name in leading if name not in tested]:
+        added = _asked_tests(sample, replace(question, metrics=lacking))
+        rows += [row._replace(is_added=True) for row in added]
+    return rows
+
+
+def _metrics_of_kind(sample: Sample, question: Question) -> list[str]:
+    asked = question.metrics, question.diagnoses, question.each_diagnosis, question.method
+    if any(asked) or registry.requested(question.floors) or not question.follows_kind:
+        return []
+    kind = kind_of(sample.engine, sample.pairs, len(sample.diagnoses) == 1, causes="no")
+    return kind.leading_metrics(sample.pairs, question.audit is not None)
+
+
+def _asked_tests(sample: Sample, question: Question) -> list[Row]:
     return [
         row_of(sample, metric, diagnosis, sample.test(metric, diagnosis, way, question.inference))
         for metric, diagnosis, way in subjects(sample, question)
@@ -213,6 +256,7 @@ def require_one_scope(engine: Engine, pairs: Sequence[Pair]) -> None:
 
 def row_of(sample: Sample, metric: Metric, diagnosis: int | None, result: Result) -> Row:
     doubts = comparison_notes(sample, metric, result.difference)
+    doubts.append(optimism_note(sample.engine, sample.pairs, metric))
     result = result.noting(*doubts, sample.design_note, sample.note)
     if sample.n_left_out:
         result = result.noting(f"{counted(sample.n_left_out, 'unshared case')} left out")
@@ -223,7 +267,7 @@ def row_of(sample: Sample, metric: Metric, diagnosis: int | None, result: Result
 def as_frame(rows: Sequence[Row]) -> pd.DataFrame:
     labels = [
         (a.source, b.source, a.reference, metric.name, diagnosis)
-        for (a, b), metric, diagnosis, _ in rows
+        for (a, b), metric, diagnosis, *_ in rows
     ]
     results = result_frame(row.result for row in rows)
     spans = np.array([row.metric.span for row in rows])
@@ -231,4 +275,22 @@ def as_frame(rows: Sequence[Row]) -> pd.DataFrame:
         results[end] = np.clip(results[end].to_numpy(float), -spans, spans)
     audited = beside_tests(row.result for row in rows)
     frame = pd.concat([pd.DataFrame(labels, columns=_LABELS), results, audited], axis=1)
+    if not all(row.is_main for row in rows):
+        frame = _with_main_family(frame, rows)
     return with_floors(frame, [row.metric for row in rows])
+
+
+def _with_main_family(frame: pd.DataFrame, rows: Sequence[Row]) -> pd.DataFrame:
+    """The main tests are corrected among themselves, and the rest among all the default tests."""
+    is_main = np.array([row.is_main for row in rows])
+    is_default = np.array([not row.is_added for row in rows])
+    for family in (is_default, is_main):
+        frame.loc[family, "p_adjusted"] = holm(frame.loc[family, "p_value"])
+    return frame.assign(is_main=is_main)
+
+
+def main_tests(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return those that a person is shown."""
+    if "is_main" not in rows:
+        return rows
+    return rows[rows["is_main"]].drop(columns="is_main").reset_index(drop=True)

@@ -14,13 +14,13 @@ from dxduck.analysis.panels import partners, sample_of
 from dxduck.analysis.selection import Pair, Panel, Selection, members_of
 from dxduck.analysis.tables import diagnosis_names
 from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.unused_options import note_unused
 from dxduck.db.engine import Engine
 from dxduck.metrics import registry
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.options.analysing import DiffOptions
-from dxduck.options.unused import note_unused
 from dxduck.stats.results import Inference
-from dxduck.stats.support import FEW, unseen_share
+from dxduck.stats.variance.support import FEW, unseen_share
 
 PARTS = ("metrics", "diagnoses", "cases")
 
@@ -39,6 +39,7 @@ def metric_changes(
     for metric in registry.among(fail_on):
         metric.require_direction("--fail-on")
     tests = run_tests(engine, [new, old], question)
+    tests = [test._replace(is_main=test.is_main or test.metric.name in fail_on) for test in tests]
     tested = {test.metric.name for test in tests}
     if missing := [name for name in dict.fromkeys(fail_on) if name not in tested]:
         tests += run_tests(engine, [new, old], replace(question, metrics=missing))
@@ -46,31 +47,29 @@ def metric_changes(
         log.warning("A poor gate. %s", notices.WEIGHTED_AREA_CAUTION)
 
     rows = as_frame(tests)
-    passes = pd.Series([_passes(test, margin, question.inference) for test in tests])
+    reasons = pd.Series([_why_shut(test, margin, question.inference) for test in tests])
     if fail_on and (n_dropped := _most_dropped(engine, old, new)):
-        log.warning(
-            "%s leaves %s of %s unscored, so the gate stays shut.",
-            quoted(new.source),
-            counted(n_dropped, "case"),
-            quoted(old.source),
+        reasons[:] = (
+            f"{quoted(new.source)} leaves {counted(n_dropped, 'case')} of {quoted(old.source)} "
+            "unscored, which shuts a gate whatever the interval is"
         )
-        passes[:] = False
-    gate = passes.map({True: "passed", False: "failed"}).where(rows["metric"].isin(fail_on))
+    is_gated = rows["metric"].isin(fail_on)
+    gate = (reasons == "").map({True: "passed", False: "failed"}).where(is_gated)
     names = {"source_a": "new", "source_b": "old"}
     for end in ("", UNAUDITED):
         names |= {
             f"estimate_a{end}": f"estimate_new{end}",
             f"estimate_b{end}": f"estimate_old{end}",
         }
-    return rows.rename(columns=names).assign(gate=gate)
+    return rows.rename(columns=names).assign(gate=gate, gate_reason=reasons.where(gate == "failed"))
 
 
 def _most_dropped(engine: Engine, old: Pair, new: Pair) -> int:
     """Count the old version's cases that the new one lacks, for the member that lacks most."""
-    twos = partners(old, new) or [(old, member) for member in members_of(new)]
-    paired = [member for two in twos for member in members_of(two[0])]
+    partnered = partners(old, new) or [(old, member) for member in members_of(new)]
+    paired = [member for two in partnered for member in members_of(two[0])]
     gone = [member.n_cases for member in members_of(old) if member not in paired]
-    cases = ([sample_of(engine, [each]).keys for each in two] for two in twos)
+    cases = ([sample_of(engine, [each]).keys for each in two] for two in partnered)
     return max(*gone, *(len(np.setdiff1d(before, after)) for before, after in cases), 0)
 
 
@@ -83,6 +82,16 @@ def _check_margin(margin: float, fail_on: Sequence[str]) -> None:
                 f"--margin {margin:g} is more than {metric.name} can lose. "
                 "It is a fraction such as 0.02."
             )
+
+
+def _why_shut(test: Row, margin: float | None, inference: Inference) -> str:
+    if _passes(test, margin, inference):
+        return ""
+    if isnan(test.result.ci_low) and not test.result.is_unchanged:
+        return "these cases give no interval, and a gate opens only on evidence"
+    if margin is None:
+        return f"{quoted(test.pairs[0].source)} is clearly worse"
+    return f"these cases do not rule out a loss of {margin:g}"
 
 
 def _passes(test: Row, margin: float | None, inference: Inference) -> bool:
@@ -145,11 +154,12 @@ def _changes_of_members(
     engine: Engine, old: Pair, new: Pair, part: str, diagnoses: Sequence[str]
 ) -> pd.DataFrame:
     """Return each reader's own changes. Runs have no partners, so they have none to list."""
-    twos = partners(old, new) or []
-    if not twos:
+    partnered = partners(old, new) or []
+    if not partnered:
         log.warning("The %s that changed are listed for two members, as SOURCE/MEMBER.", part)
         return engine.query(f"diff.{part}", old=0, new=0)
     parts = [
-        changes(engine, a, b, part, diagnoses).assign(old=a.source, new=b.source) for a, b in twos
+        changes(engine, a, b, part, diagnoses).assign(old=a.source, new=b.source)
+        for a, b in partnered
     ]
     return pd.concat(parts, ignore_index=True)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from dxduck.analysis.selection import Pair, all_members, members_of
 from dxduck.common.messages import listed, quoted
+from dxduck.common.notes import Decisive, first_few
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Level, Metric
@@ -16,7 +17,7 @@ from dxduck.metrics.metric import Level, Metric
 if TYPE_CHECKING:
     from dxduck.analysis.sample import Sample
 
-FLOOR_NOTE = "a floor: it rests on spelling, rules or an ontology alone"
+FLOOR_NOTE = "lower bounds, as only spelling, rules or an ontology judged the answers"
 REVERSIBLE_NOTE = "the unread and unsure answers could reverse this"
 _MOST_UNJUDGED = 0.05  # of a source's wrong entries, beside which the rules still decide little
 _MOST_NAMED = 8
@@ -29,10 +30,12 @@ def doubt_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
     if floors := on_floor(engine, pairs):
         notices.insert(
             0,
-            f"The results of {listed(floors)} rest on spelling, rules or an ontology alone, which "
-            "miss right answers in other words. They are a floor, and a wordier source loses more, "
-            "so they cannot show which is better. `dxduck review --sample` draws cases for an "
-            "--audit.",
+            Decisive(
+                f"The results of {listed(floors)} rest on spelling, rules or an ontology alone, "
+                "which miss right answers in other words. They are lower bounds, and a wordier "
+                "source loses more, so they cannot show which is better. `dxduck review --sample` "
+                "draws cases for an --audit."
+            ),
         )
     return notices
 
@@ -44,7 +47,7 @@ def reading_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
     counts: dict[str, Counter[str]] = {}
     for row in engine.records("doubts.readings"):
         if references.get(row.source) == row.reference:  # or each reference would count them again
-            counts.setdefault(_known_as(engine, row.source), Counter()).update(
+            counts.setdefault(known_as(engine, row.source), Counter()).update(
                 unsure=row.n_unsure, unread=row.n_unread, all=row.n_cases
             )
     said = [
@@ -55,10 +58,9 @@ def reading_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
     ]
     if not said:
         return []
-    rest = f"; and {len(said) - _MOST_NAMED:,} more sources" if said[_MOST_NAMED:] else ""
     return [
         f"Unread answers count as misses, and unsure ones as they were read: "
-        f"{'; '.join(said[:_MOST_NAMED])}{rest}. The view answers shows them, and `dxduck review "
+        f"{first_few(said, _MOST_NAMED, '; ')}. The view answers shows them, and `dxduck review "
         "--answers` lets a person rule on prose."
     ]
 
@@ -67,17 +69,18 @@ def _ruling_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
     if not _has_answers(engine):
         return []
     shown = {pair.source for pair in pairs}
-    names = [row.source for row in engine.records("doubts.combined") if row.source in shown]
-    notice = (
-        f"Rulings on whole answers do not count in {listed(names)}, which combines only the names "
-        "that were read. It may score below its own members."
-    )
-    graders = [row.judge for row in engine.records("doubts.of_unknown_reference")]
-    of_graders = (
-        f"The rulings of {listed(graders)} count against every reference, though they were made "
-        "against one. Load the answers with that one as --label."
-    )
-    return [*([notice] if names else []), *([of_graders] if graders else [])]
+    notices = []
+    if names := [row.source for row in engine.records("doubts.combined") if row.source in shown]:
+        notices.append(
+            f"Rulings on whole answers do not count in {listed(names)}, which combines only the "
+            "names that were read. It may score below its own members."
+        )
+    if graders := [row.judge for row in engine.records("doubts.of_unknown_reference")]:
+        notices.append(
+            f"The rulings of {listed(graders)} count against every reference, though they were "
+            "made against one. Load the answers with that one as --label."
+        )
+    return notices
 
 
 def _pooling_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
@@ -101,10 +104,10 @@ def on_floor(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
 
     found = engine.once("floors", floors)
     sources = (each.source for each in all_members(pairs) if (each.source, each.reference) in found)
-    return list(dict.fromkeys(_known_as(engine, source) for source in sources))
+    return list(dict.fromkeys(known_as(engine, source) for source in sources))
 
 
-def _known_as(engine: Engine, source: str) -> str:
+def known_as(engine: Engine, source: str) -> str:
     """A reader or run goes by its panel's name."""
     panels = engine.once("panel members", lambda: engine.records("analysis.panel_members"))
     return next((str(row.member_of) for row in panels if row.source == source), source)
@@ -132,15 +135,16 @@ def _could_reverse(sample: "Sample", metric: Metric, difference: float) -> bool:
     form = metric.form
     # A hit at any rank may add to a metric other than top-k, and only one at the first is whole.
     worst, best = (form.k, form.k) if isinstance(form, forms.HitWithin) else (np.inf, 1)
-    swing = _doubtful_share(sample, leader, worst, True) + _doubtful_share(
-        sample, other, best, False
-    )
+    could_lose = _doubtful_share(sample, leader, worst, are_hits=True)
+    could_gain = _doubtful_share(sample, other, best, are_hits=False)
+    swing = could_lose + could_gain
     return swing > 0 and swing * metric.span >= abs(difference)
 
 
 def _doubtful_share(sample: "Sample", pair: Pair, k: float, are_hits: bool) -> float:
     """Return the share of the cases whose answer is in doubt, and is or is not a hit within k."""
-    engine, members = sample.engine, [member.pair_id for member in members_of(pair)]
+    engine = sample.engine
+    members = [member.pair_id for member in members_of(pair)]
     rows: pd.DataFrame = engine.once("open answers", lambda: engine.query("doubts.open_answers"))
     rows = rows[rows["pair_id"].isin(members)]
     rows = rows[(rows["first_match_rank"].astype(float) <= k) == are_hits]

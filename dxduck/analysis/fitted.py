@@ -38,7 +38,7 @@ def _fits(
     scored = engine.records("sample.fully_scored", pair_id=pair.pair_id, n_cases=n_cases)
     if not scored:
         return
-    from dxduck.stats.calibration import Predictions  # scipy is slow to import
+    from dxduck.stats.measures.calibration import Predictions  # scipy is slow to import
 
     names = {row.diagnosis_id: row.diagnosis for row in scored}
     sql = statement("sample.probabilities", diagnosis_ids=", ".join(map(str, names)))
@@ -47,10 +47,10 @@ def _fits(
         study = study_frame(engine, pair.reference_id, None)
         cases = cases.assign(weight=study.design(cases["case_key"].to_numpy(np.int32)).weights)
     parts = cases.groupby("diagnosis_id") if len(names) > 1 else [(*names, cases)]
-    for key, own in parts:
-        data = Predictions.of(own["is_reference"].to_numpy(bool), own["score"].to_numpy(float))
+    for key, part in parts:
+        data = Predictions.of(part["is_reference"].to_numpy(bool), part["score"].to_numpy(float))
         for name, fits_slope in _FITS.items():
-            value = data.value(fits_slope, own["weight"].to_numpy() if "weight" in own else None)
+            value = data.value(fits_slope, part["weight"].to_numpy() if "weight" in part else None)
             yield (names[key], name), (value, data.obstacle(fits_slope) if np.isnan(value) else "")
 
 
@@ -65,11 +65,12 @@ def with_regions(
     ids = {name: key for key, name in sample.diagnoses.items()}
 
     def values(diagnosis: str) -> dict[str, object]:
-        answers, found = sample.answers(pair, ids[diagnosis]), dict[str, object]()
+        answers = sample.answers(pair, ids[diagnosis])
+        found = dict[str, object]()
         for metric in metrics:
-            own = None if metric.lack(pair) else estimator(metric, answers)
-            is_between = isinstance(own, OperatingPoint) and own.is_between_thresholds
-            found[metric.name] = own.value if own else np.nan
+            region = None if metric.lack(pair) else estimator(metric, answers)
+            is_between = isinstance(region, OperatingPoint) and region.is_between_thresholds
+            found[metric.name] = region.value if region else np.nan
             found[metric.name + OBSTACLE] = _BETWEEN if is_between else ""
         return found
 

@@ -1,11 +1,13 @@
 """Who was left out between the files and the analysis, and why."""
 
 from collections.abc import Collection, Sequence
+from pathlib import PureWindowsPath
 
 import pandas as pd
 
 from dxduck.analysis.selection import Pair, Selection, all_members
 from dxduck.common.messages import counted, listed, quoted
+from dxduck.common.notes import Decisive
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 
@@ -38,11 +40,19 @@ def cells(selection: Selection) -> pd.DataFrame:
 
 
 def filter_notices(engine: Engine) -> list[str]:
-    return [
-        f"{counted(row.n_filtered, 'row')} of {quoted(row.file)} failed the condition of its load, "
-        "and never entered the study. The flow starts after that."
+    """Say what the counts alone would hide: rows that were never read, and other arms."""
+    # A file's folder may name a person, and a report is sent on.
+    notices = [
+        f"{counted(row.n_filtered, 'row')} of {quoted(PureWindowsPath(row.file).name)} failed the "
+        "condition of its load, and never entered the study. The flow starts after that."
         for row in engine.records("flow.filtered_files")
     ]
+    if engine.records("analysis.in_other_arms"):
+        notices.append(
+            'Some sources share no case. The cases of one stand under "no result" for the '
+            "other, though it was never meant to test them."
+        )
+    return notices
 
 
 def indeterminate_counts(engine: Engine, names: Collection[str]) -> dict[str, int]:
@@ -77,7 +87,9 @@ def indeterminate_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
     notices = reference_notices(engine, pairs)
     if results := indeterminate_results(engine, pairs):
         notices.append(
-            f"Only evaluable cases count, which flatters a test: {results} left out. `dxduck "
-            "indeterminate` and `dxduck compare --intention-to-diagnose` count them as wrong."
+            Decisive(
+                f"Only evaluable cases count, which flatters a test: {results} left out. `dxduck "
+                "indeterminate` and `dxduck compare --intention-to-diagnose` count them as wrong."
+            )
         )
     return notices

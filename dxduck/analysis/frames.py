@@ -15,7 +15,7 @@ from dxduck.store.design import Declared, declared
 
 if TYPE_CHECKING:
     from dxduck.stats.arrays import Flags, Ints
-    from dxduck.stats.design import Design, Frame
+    from dxduck.stats.variance.design import Design, Frame
 
 
 def design_of(engine: Engine) -> Declared:
@@ -52,7 +52,7 @@ class StudyFrame:
     lacks_cluster: "Flags"
 
     def design(self, keys: "Ints") -> "Design":
-        from dxduck.stats.design import Design
+        from dxduck.stats.variance.design import Design
 
         places = self._places[keys]
         needed = self.lacks_cluster if self.frame.adjustments else self.lacks_cluster[places]
@@ -78,7 +78,7 @@ def study_frame(engine: Engine, reference_id: int, cluster: str | None) -> Study
 
 
 def _frame(engine: Engine, reference_id: int, cluster: str | None) -> StudyFrame:
-    from dxduck.stats.design import Frame, WeightingClasses  # scipy is slow to import
+    from dxduck.stats.variance.design import Frame, WeightingClasses  # scipy is slow to import
 
     design = design_of(engine)
     rows = engine.query("sample.drawn" if design.has_cases else "sample.everyone", id=reference_id)
@@ -86,7 +86,8 @@ def _frame(engine: Engine, reference_id: int, cluster: str | None) -> StudyFrame
     clusters, lacks_cluster = _clusters(engine, keys, cluster)
     if not design.has_cases:
         return StudyFrame(Frame(len(keys), clusters), keys, cluster, lacks_cluster)
-    is_verified, adjustments = rows["is_verified"].to_numpy(bool), []
+    is_verified = rows["is_verified"].to_numpy(bool)
+    adjustments = []
     if design.verified_by:
         adjustments.append(WeightingClasses(rows["cell"].to_numpy(np.int32), is_verified))
     if design.prevalence is not None:

@@ -16,8 +16,8 @@ from dxduck.options.shared import LEVEL
 if TYPE_CHECKING:
     from dxduck.analysis.sample import Sample
     from dxduck.stats.arrays import Floats, Interval
+    from dxduck.stats.decisions.gaps import Bounded
     from dxduck.stats.results import Inference, Result
-    from dxduck.stats.unpaired import Bounded
 
 # A plain design's p-value is read from the gap's interval at these levels, whatever level is shown.
 LEVELS = (0.6, 0.8, 0.95, 0.99, 0.999)
@@ -85,8 +85,8 @@ def with_gaps(rows: pd.DataFrame) -> pd.DataFrame:
             )
             gaps[f"{gap}_p"] = p_value
     others = pd.DataFrame(gaps, rows.index).where(rows["group"] != base["group"], axis=0)
-    own = rows.loc[:, ~rows.columns.str.contains(_AT)]
-    return pd.concat([own, base["group"].rename("gap_to"), others], axis=1)
+    shown = rows.loc[:, ~rows.columns.str.contains(_AT)]
+    return pd.concat([shown, base["group"].rename("gap_to"), others], axis=1)
 
 
 def _tested(rows: pd.DataFrame, base: pd.DataFrame, metric: Metric) -> "Floats":
@@ -102,9 +102,9 @@ def _tested(rows: pd.DataFrame, base: pd.DataFrame, metric: Metric) -> "Floats":
             name,
         )
     for place in places:
-        own, largest = rows[GROUP].iloc[place], base[GROUP].iloc[place]
-        if own.is_tested(name):
-            result = own.gap(largest, name)
+        group, largest = rows[GROUP].iloc[place], base[GROUP].iloc[place]
+        if group.is_tested(name):
+            result = group.gap(largest, name)
             found[2, place] = result.p_value
             if not np.isnan(result.ci_low):  # or else too few cases show no covariance
                 found[:2, place] = result.ci_low, result.ci_high
@@ -116,30 +116,32 @@ def _tested(rows: pd.DataFrame, base: pd.DataFrame, metric: Metric) -> "Floats":
 
 
 def _interval(rows: pd.DataFrame, base: pd.DataFrame, metric: Metric, bounds: str) -> "Floats":
-    from dxduck.stats.unpaired import gap_interval  # scipy is slow to import
+    from dxduck.stats.decisions.gaps import gap_interval  # scipy is slow to import
 
     return gap_interval(_bounded(rows, metric, bounds), _bounded(base, metric, bounds))
 
 
 def _p_values(rows: pd.DataFrame, base: pd.DataFrame, metric: Metric) -> "Floats":
-    from dxduck.stats import unpaired
+    from dxduck.stats.decisions import gaps
 
     intervals = {
         each: _interval(rows, base, metric, at_level(metric.name, each)) for each in LEVELS
     }
-    own, other = (_bounded(each, metric, at_level(metric.name, LEVEL)) for each in (rows, base))
-    p_values = unpaired.gap_p_value(intervals, own.value - other.value)
+    of_group, other = (
+        _bounded(each, metric, at_level(metric.name, LEVEL)) for each in (rows, base)
+    )
+    p_values = gaps.gap_p_value(intervals, of_group.value - other.value)
     plain = registry.of_one_diagnosis(metric)
     if isinstance(plain.form, forms.RocArea) and "se_delong" in rows:
         errors = _trusted_error(rows), _trusted_error(base)
-        by_delong = unpaired.delong_p_value(own.value - other.value, *errors)
+        by_delong = gaps.delong_p_value(of_group.value - other.value, *errors)
         p_values = np.where(np.isnan(by_delong), p_values, by_delong)
     return p_values
 
 
 def _trusted_error(rows: pd.DataFrame) -> "Floats":
     """DeLong's standard error is too small with few cases of a class, or no overlap."""
-    from dxduck.stats.support import THIN
+    from dxduck.stats.variance.support import THIN
 
     se = _numbers(rows, "se_delong")
     n_positive = _numbers(rows, "n_with_reference" if "n_with_reference" in rows else "n_reference")
@@ -148,7 +150,7 @@ def _trusted_error(rows: pd.DataFrame) -> "Floats":
 
 
 def _bounded(rows: pd.DataFrame, metric: Metric, bounds: str) -> "Bounded":
-    from dxduck.stats.unpaired import Bounded
+    from dxduck.stats.decisions.gaps import Bounded
 
     value, low, high = (
         _numbers(rows, name) for name in (metric.name, f"{bounds}_low", f"{bounds}_high")

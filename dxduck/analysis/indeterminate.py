@@ -53,7 +53,8 @@ def _bounds(
 ) -> dict[str, float]:
     from dxduck.stats.arrays import NO_INTERVAL
 
-    sample, bounds = intervals.sample(engine, pair), {}
+    sample = intervals.sample(engine, pair)
+    bounds = {}
     if sample.note:
         log.warning("Intervals of %s: %s.", quoted(pair.source), sample.note)
     diagnosis = next(iter(sample.diagnoses), None)

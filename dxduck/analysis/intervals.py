@@ -13,6 +13,7 @@ from dxduck.analysis import gaps
 from dxduck.analysis.audit import Audit
 from dxduck.analysis.doubts import floor_note
 from dxduck.analysis.frames import design_of
+from dxduck.analysis.optimism import optimism_note
 from dxduck.analysis.panels import PanelSample, sample_of
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, members_of
@@ -21,18 +22,18 @@ from dxduck.common.progress import tracked
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import UNAUDITED, Level, Metric, Need
-from dxduck.stats import binomial, panels, roc, two_by_two
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Interval
-from dxduck.stats.audit import too_few
-from dxduck.stats.estimators import estimator
+from dxduck.stats.classical import roc, two_by_two
+from dxduck.stats.classical.proportions import clopper_pearson
+from dxduck.stats.estimators import binomial, estimator, panels
 from dxduck.stats.estimators.areas import rare_diagnoses_note
 from dxduck.stats.estimators.audited import Corrected
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.estimators.means import squared_error_intervals
-from dxduck.stats.proportions import clopper_pearson
+from dxduck.stats.measures.answers import Answers
 from dxduck.stats.results import Inference
-from dxduck.stats.support import FEW, THIN
+from dxduck.stats.variance.audit import too_few
+from dxduck.stats.variance.support import FEW, THIN
 
 Record = Mapping[Any, Any]
 _FEWEST_RESAMPLED = 5  # below this, a resample often has no positive case
@@ -61,7 +62,8 @@ class Intervals:
         return sample
 
     def of_summary(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
-        sample, [row] = self.sample(engine, pair), rows.to_dict("records")
+        sample = self.sample(engine, pair)
+        [row] = rows.to_dict("records")
         metrics = {each.name: each.settled(row) for each in registry.among(rows.columns)}
         is_single = row["n_diagnoses"] == 1
         if is_single:
@@ -72,7 +74,8 @@ class Intervals:
         notes = [*_caveats(sample, pair, {**row, **columns}, self.inference), *notes]
         note = "; ".join(dict.fromkeys(filter(None, notes)))
         self._say(pair, note)
-        note = "; ".join(filter(None, [floor_note(sample), sample.design_note, note]))
+        doubts = floor_note(sample), optimism_note(engine, [pair]), sample.design_note
+        note = "; ".join(filter(None, [*doubts, note]))
         return self._joined(sample, rows, [columns]).assign(note=note)
 
     def of_row(
@@ -82,29 +85,30 @@ class Intervals:
 
         @cache
         def interval(metric: Metric, inference: Inference) -> Interval:
-            if self.exact and (tally := binomial.tally(own(metric))):
+            if self.exact and (tally := binomial.tally(estimator_of(metric))):
                 low, high = clopper_pearson(*tally, inference)
                 return float(low), float(high)
-            return own(metric).interval(inference)
+            return estimator_of(metric).interval(inference)
 
-        own = cache(lambda metric: sample.estimator(metric, diagnosis, self.method))
+        estimator_of = cache(lambda metric: sample.estimator(metric, diagnosis, self.method))
         columns: dict[str, object] = {}
         short: dict[str, list[str]] = {}
         notes = []
         for name, metric in metrics.items():
             has_value = pd.notna(row[name])
             if self.audit:
-                columns[name] = own(metric).value if has_value else np.nan
+                columns[name] = estimator_of(metric).value if has_value else np.nan
                 columns[name + UNAUDITED] = row[name]
                 if has_value and sample.n_audited >= THIN:
-                    short.setdefault(own(metric).shortage, []).append(name)
-                    notes.append(_unlikely(own(metric)))
+                    short.setdefault(estimator_of(metric).shortage, []).append(name)
+                    notes.append(_unlikely(estimator_of(metric)))
             ends: Interval = interval(metric, self.inference) if has_value else NO_INTERVAL
             columns[f"{name}_low"], columns[f"{name}_high"] = ends
-            if design_of(sample.engine).has_cases and isinstance(one := own(metric), Estimator):
-                columns[f"{name}_se"] = (
-                    np.nan if isnan(ends[0]) else one.estimate(self.inference).se
-                )
+            if design_of(sample.engine).has_cases:
+                of_metric = estimator_of(metric)
+                if isinstance(of_metric, Estimator):  # and so no panel's
+                    se = np.nan if isnan(ends[0]) else of_metric.estimate(self.inference).se
+                    columns[f"{name}_se"] = se
             if self.for_gaps and has_value and sample.is_independent:
                 columns |= gaps.at_levels(name, partial(interval, metric), self.inference)
         if self.for_gaps:
@@ -115,11 +119,12 @@ class Intervals:
             notes.append(too_few(sample.n_audited))
         if self.exact:
             known = dict.fromkeys(each for name, each in metrics.items() if pd.notna(row[name]))
-            exact = ", ".join(each.name for each in known if binomial.tally(own(each)))
+            exact = ", ".join(each.name for each in known if binomial.tally(estimator_of(each)))
             notes.append(f"exact for {exact or 'no metric, as none is a proportion of cases'}")
         for shortage, names in short.items():
-            verb = "has" if len(names) == 1 else "have"
-            notes.append(shortage and f"{', '.join(names)} {verb} {shortage}")
+            if shortage:
+                verb = "has" if len(names) == 1 else "have"
+                notes.append(f"{', '.join(names)} {verb} {shortage}")
         return columns, notes
 
     def of_diagnoses(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +151,8 @@ class Intervals:
                 bounds.set_axis([f"{gaps.at_level(n, level)}_{end}" for n, _, end in names], axis=1)
             )
         if self.for_gaps:
-            ids, named = _ids(sample), {metric.name: metric for metric in metrics}
+            ids = _ids(sample)
+            named = {metric.name: metric for metric in metrics}
             groups = [
                 gaps.Group(sample, ids[name], named, self.inference) for name in rows["diagnosis"]
             ]
@@ -156,7 +162,9 @@ class Intervals:
     def _of_each_diagnosis(
         self, sample: Sample, rows: pd.DataFrame, metrics: Sequence[Metric]
     ) -> pd.DataFrame:
-        ids, named, added = _ids(sample), {metric.name: metric for metric in metrics}, []
+        ids = _ids(sample)
+        named = {metric.name: metric for metric in metrics}
+        added = []
         for row in tracked(rows.to_dict("records"), "Intervals"):
             # What only the source lists is mostly free text, which the auditor may read otherwise.
             skipped = list(named) if self.audit and not row["n_reference"] > 0 else []
@@ -166,8 +174,8 @@ class Intervals:
                 and _is_alone(sample)
             ):
                 skipped += named.keys() & ["average_precision"]
-            own: Record = dict(row) | dict.fromkeys(skipped)
-            columns, notes = self.of_row(sample, own, named, ids[row["diagnosis"]])
+            wanted: Record = dict(row) | dict.fromkeys(skipped)
+            columns, notes = self.of_row(sample, wanted, named, ids[row["diagnosis"]])
             if self.audit:
                 columns |= {name + UNAUDITED: row[name] for name in skipped}
                 columns["note"] = "; ".join(filter(None, notes))
@@ -182,7 +190,8 @@ class Intervals:
         self, sample: Sample, rows: pd.DataFrame, metrics: Sequence[Metric]
     ) -> pd.DataFrame:
         """Most of these intervals follow from the rows alone, for all diagnoses at once."""
-        [pair], ids = sample.pairs, _ids(sample)
+        [pair] = sample.pairs
+        ids = _ids(sample)
         of_tables = [m for m in metrics if isinstance(m.form, forms.Rate | forms.OfTable)]
         rows = self._with_table_bounds(rows, of_tables)
 
@@ -229,7 +238,8 @@ class Intervals:
         return joined[order].copy()  # in one piece, or pandas warns
 
     def of_curve(self, engine: Engine, pair: Pair, rows: pd.DataFrame) -> pd.DataFrame:
-        sample, by_rank = self._noted_sample(engine, pair), "k" in rows
+        sample = self._noted_sample(engine, pair)
+        by_rank = "k" in rows
         if "diagnosis" in rows and sample.is_plain:
             rates = [m for m in registry.PER_DIAGNOSIS if isinstance(m.form, forms.Rate)]
             return self._with_table_bounds(rows, rates)
@@ -240,7 +250,8 @@ class Intervals:
         if len(rows) > most:
             log.warning("%s: intervals at %d points along the curve.", quoted(pair.source), most)
         chosen = set(np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int))
-        whole, bounds = sample.answers(pair), []
+        whole = sample.answers(pair)
+        bounds = []
         for place, row in enumerate(tracked(rows.to_dict("records"), "Intervals")):
             level = -row["k"] if by_rank else row["threshold"]
             cut = Answers.of(entries.cut_at(level), sample.design) if place in chosen else None
@@ -252,8 +263,8 @@ class Intervals:
                 if answers is None or pd.isna(row[column]):
                     point[column] = NO_INTERVAL
                     continue
-                own = registry.of_one_diagnosis(metric) if entries.n_diagnoses == 1 else metric
-                point[column] = estimator(own, answers).interval(self.inference)
+                at_point = registry.of_one_diagnosis(metric) if entries.n_diagnoses == 1 else metric
+                point[column] = estimator(at_point, answers).interval(self.inference)
             bounds.append(point)
         return _with_bounds(rows, bounds)
 
@@ -292,8 +303,8 @@ def _is_alone(sample: Sample) -> bool:
     return not (sample.audit or isinstance(sample, PanelSample))
 
 
-def _unlikely(own: object) -> str:
-    if isinstance(own, Corrected) and own.is_unlikely:
+def _unlikely(corrected: object) -> str:
+    if isinstance(corrected, Corrected) and corrected.is_unlikely:
         return (
             "the judges score the audited cases too unlike the rest for a random sample, so the "
             "correction is probably wrong; draw again if cases were added since"
@@ -311,7 +322,8 @@ def _of_classifier(metric: Metric, row: Record) -> Metric:
 
 
 def _caveats(sample: Sample, pair: Pair, row: Record, inference: Inference) -> list[str]:
-    notes, n_positive = [sample.note], int(row["n_with_reference"])
+    notes = [sample.note]
+    n_positive = int(row["n_with_reference"])
     if row.get("n_members") == 1 and not inference.fixed_readers:
         notes.append(f"no interval: {panels.ONE_MEMBER}")
     if row["n_diagnoses"] == 1:

@@ -28,7 +28,8 @@ class _Cutoff:
 
 def sources(engine: Engine) -> pd.DataFrame:
     rows = engine.query("analysis.sources")
-    files, cutoffs = engine.records("analysis.files"), engine.typed(_Cutoff, "analysis.cutoffs")
+    files = engine.records("analysis.files")
+    cutoffs = engine.typed(_Cutoff, "analysis.cutoffs")
 
     def joined(records: Iterable[Any], template: str) -> "pd.Series[str]":
         by_source = defaultdict(list)
@@ -50,10 +51,11 @@ def sources(engine: Engine) -> pd.DataFrame:
 
 def describe_cutoff(rows: pd.DataFrame, name: str) -> str:
     """Word the cut-off of a source, or of a panel's members, from the rows of `sources`."""
-    own = rows[(rows["source"] == name) | (rows["member_of"] == name)].fillna({"cutoff": "none"})
-    if own["cutoff"].nunique() == 1:
-        return str(own["cutoff"].iloc[0])
-    return " | ".join(own["source"] + ": " + own["cutoff"])
+    of_source = rows[(rows["source"] == name) | (rows["member_of"] == name)]
+    of_source = of_source.astype({"cutoff": "str"}).fillna({"cutoff": "none"})
+    if of_source["cutoff"].nunique() == 1:
+        return str(of_source["cutoff"].iloc[0])
+    return " | ".join(of_source["source"] + ": " + of_source["cutoff"])
 
 
 def coding(engine: Engine) -> pd.DataFrame:

@@ -6,17 +6,26 @@ import pandas as pd
 from dxduck.analysis.frames import design_of
 from dxduck.analysis.listing import listing
 from dxduck.analysis.selection import Pair, Selection
+from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
+from dxduck.metrics import streaming
 from dxduck.metrics.places import Flags, Floats, Ints, Places, divided
 from dxduck.metrics.sweep import Sweep
 
 _FEWEST_CASES = 50_000
-_MOST_ENTRIES = 30_000_000  # about 3 GB of arrays; past that the views spill to disk
+_MOST_ENTRIES = 30_000_000  # about 3 GB of arrays
+_ENTRIES_IN_A_PART = 250_000
+
+
+def is_large(selection: Selection) -> bool:
+    """Whether the views' sorts are slow, and the rows can be walked here instead."""
+    has_many = any(pair.n_cases >= _FEWEST_CASES for pair in _ranked(selection))
+    return has_many and selection.engine.is_local and not design_of(selection.engine).has_cases
 
 
 def suits_arrays(selection: Selection) -> bool:
-    is_large = any(pair.n_cases >= _FEWEST_CASES for pair in _ranked(selection))
-    if not (is_large and selection.engine.has_room) or design_of(selection.engine).has_cases:
+    """Whether a large pair's entries also fit in memory at once."""
+    if not (is_large(selection) and selection.engine.has_room):
         return False
     return bool(selection.engine.records("tables.most_entries")[0].n <= _MOST_ENTRIES)
 
@@ -31,12 +40,13 @@ def summary(selection: Selection) -> pd.DataFrame:
 
 def auc(selection: Selection) -> pd.DataFrame:
     names = ["auc", "observed_share", "macro_auc", "listed_average_precision"]
+    areas = _areas if suits_arrays(selection) else _streamed_areas
     rows = [
         (
             pair.source,
             pair.reference,
             "score" if pair.has_scores else "rank",
-            *_areas(selection.engine, pair),
+            *areas(selection.engine, pair),
         )
         for pair in _ranked(selection)
     ]
@@ -87,6 +97,20 @@ def _areas(engine: Engine, pair: Pair) -> tuple[float, ...]:
     return _weighted_areas(listing(engine, pair).sweep, pair.n_cases)
 
 
+def _streamed_areas(engine: Engine, pair: Pair) -> tuple[float, ...]:
+    counts = engine.query("tables.positives", pair_id=pair.pair_id)
+    ids = counts["diagnosis_id"].to_numpy()
+
+    def steps(rows: pd.DataFrame) -> streaming.Steps:
+        found = rows["is_reference"].to_numpy(float)
+        diagnosis = ids.searchsorted(rows["diagnosis_id"].to_numpy())
+        return streaming.Steps(rows["level"].to_numpy(float), diagnosis, found, 1 - found)
+
+    sql = statement("tables.falling_levels")
+    parts = engine.in_parts(sql, {"pair_id": pair.pair_id}, _ENTRIES_IN_A_PART)
+    return streaming.areas(map(steps, parts), counts["n_positive"].to_numpy(int), pair.n_cases)
+
+
 def _ordinary_areas(places: Places, n_cases: int) -> tuple[float, ...]:
     """The weighted curve of one diagnosis is its own, if it has a point and a negative case."""
     [area], [precision] = places.areas(n_cases)
@@ -97,9 +121,11 @@ def _ordinary_areas(places: Places, n_cases: int) -> tuple[float, ...]:
 
 def _weighted_areas(sweep: Sweep, n_cases: int) -> tuple[float, ...]:
     macro_auc, macro_precision = (pd.Series(each).mean() for each in sweep.places.areas(n_cases))
-    totals, n_reference = sweep.totals(n_cases), sweep.positives.sum()
+    totals = sweep.totals(n_cases)
+    n_reference = sweep.positives.sum()
     is_defined = ~np.isnan(totals.x)
-    x, y = totals.x[is_defined], divided(totals.tp[is_defined], n_reference)
+    x = totals.x[is_defined]
+    y = divided(totals.tp[is_defined], n_reference)
     area = np.trapezoid(np.r_[0, y, 1], np.r_[0, x, 1]).clip(0, 1) if len(x) else np.nan
     precision = divided(np.diff(totals.tp, prepend=0) @ (totals.tp / totals.listed), n_reference)
     share = min(x.max(), 1) if len(x) else np.nan
@@ -107,8 +133,10 @@ def _weighted_areas(sweep: Sweep, n_cases: int) -> tuple[float, ...]:
 
 
 def _points(sweep: Sweep, pair: Pair, resolution: float | None) -> pd.DataFrame:
-    totals, n_reference = sweep.totals(pair.n_cases), sweep.positives.sum()
-    sensitivity, specificity = divided(totals.tp, n_reference), np.maximum(1 - totals.x, 0)
+    totals = sweep.totals(pair.n_cases)
+    n_reference = sweep.positives.sum()
+    sensitivity = divided(totals.tp, n_reference)
+    specificity = np.maximum(1 - totals.x, 0)
     kept = _last_in_squares(sensitivity, specificity, resolution) if resolution else slice(None)
     tp, listed = totals.tp[kept].astype(np.int64), totals.listed[kept].astype(np.int64)
     columns = {

@@ -15,6 +15,7 @@ from dxduck.analysis.audit import require_auditable
 from dxduck.analysis.compare import NotComparableError, Question
 from dxduck.analysis.doubts import REVERSIBLE_NOTE, floor_note
 from dxduck.analysis.headline import headline
+from dxduck.analysis.kind import kind_of
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import (
     Pair,
@@ -27,20 +28,21 @@ from dxduck.analysis.selection import (
 )
 from dxduck.analysis.subgroups import SMALL, Group, within_groups
 from dxduck.common.messages import counted, from_to, listed, quoted
+from dxduck.common.notes import Decisive
 from dxduck.common.progress import tracked
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import UNAUDITED, Level, Metric
 from dxduck.options.analysing import Grouping
-from dxduck.stats import panels, ranking
 from dxduck.stats.arrays import NO_INTERVAL, Floats
-from dxduck.stats.estimators import unaudited
+from dxduck.stats.decisions import ranking
+from dxduck.stats.decisions.ranking import Omnibus
+from dxduck.stats.estimators import panels, unaudited
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.estimators.confidence import ConfidenceArea
 from dxduck.stats.estimators.means import Mean
+from dxduck.stats.estimators.panels import PanelEstimator
 from dxduck.stats.estimators.tables import Rate
-from dxduck.stats.panels import PanelEstimator
-from dxduck.stats.ranking import Omnibus
 from dxduck.stats.results import Result
 from dxduck.store.names import with_names
 
@@ -107,10 +109,10 @@ class _Entrant:
         """What each case gives, if the estimate is a plain mean of that; NaN for no value."""
         if isinstance(self.pair, Panel) or isnan(self.estimate):
             return None
-        own = unaudited(self.metric, self.sample.answers(self.pair, self.diagnosis))
+        mean = unaudited(self.metric, self.sample.answers(self.pair, self.diagnosis))
         # McNemar's test serves the rates whose cases no source chooses.
-        if isinstance(own, Mean) or (isinstance(own, Rate) and "mcnemar" in self.metric.methods):
-            return own.values
+        if isinstance(mean, Mean) or (isinstance(mean, Rate) and "mcnemar" in self.metric.methods):
+            return mean.values
         return None
 
     @cached_property
@@ -122,8 +124,8 @@ class _Entrant:
         return frozenset((keys if values is None else keys[~np.isnan(values)]).tolist())
 
     def row(self, question: Question) -> dict[str, object]:
-        (low, high), notes = NO_INTERVAL, [self.sample.design_note, self.sample.note]
-        notes.insert(0, floor_note(self.sample, self.metric))
+        low, high = NO_INTERVAL
+        notes = [floor_note(self.sample, self.metric), self.sample.design_note, self.sample.note]
         if isnan(self.estimate):
             notes.insert(0, f"not ranked: it {self._lack or f'has no value of {self.metric.name}'}")
         else:
@@ -175,11 +177,12 @@ def leaderboards_by_group(
     for group, board in within_groups(
         selection,
         grouping,
-        lambda own: _ranked(remembering(own, pairs), pairs, question, contest),
+        lambda of_group: _ranked(remembering(of_group, pairs), pairs, question, contest),
         NotComparableError,
     ):
-        is_small = board.ranked["n_cases"].min() < SMALL
-        cautions = [*[f"Under {SMALL} cases, so read with care."] * int(is_small), *board.cautions]
+        cautions = list(board.cautions)
+        if board.ranked["n_cases"].min() < SMALL:
+            cautions.insert(0, f"Under {SMALL} cases, so read with care.")
         cautions = [f"In {quoted(group.label)}: {each}" for each in cautions]
         boards.append(replace(board, group=group, cautions=cautions))
     return boards
@@ -247,6 +250,9 @@ def _measure(
         else:
             estimates = tables.diagnoses(selection, None, [known[diagnosis]])
         name = headline(estimates, diagnosis is not None, question.audit is not None)
+        if diagnosis is None:
+            kind = kind_of(engine, pairs, has_one_diagnosis=False, causes="no")
+            name = next(iter(kind.leading_metrics(pairs, question.audit is not None)), name)
     if is_single:
         metric = registry.require_of_classifier(name)
         return metric, diagnosis if metric.level is Level.DIAGNOSIS else None
@@ -320,7 +326,8 @@ def _cases_differ(entrants: Sequence[_Entrant]) -> bool:
 def _cautions(
     entrants: Sequence[_Entrant], unranked: Sequence[_Entrant], differences: pd.DataFrame
 ) -> list[str]:
-    metric, cautions = entrants[0].metric, []
+    metric = entrants[0].metric
+    cautions = []
     if unranked:
         names = listed((each.pair.source for each in unranked), len(unranked))
         cautions.append(f"Not ranked, for want of {metric.name}: {names}.")
@@ -349,7 +356,7 @@ def _cautions(
     is_reversible = differences["note"].str.contains(REVERSIBLE_NOTE, regex=False, na=False)
     if n_reversible := int((is_reversible & differences["better"].notna()).sum()):
         clear = counted(n_reversible, "clear difference")
-        cautions.append(f"The unread and unsure answers could reverse {clear} here.")
+        cautions.append(Decisive(f"The unread and unsure answers could reverse {clear} here."))
     if (differences["method"] == "wilcoxon").any():
         cautions.append("Wilcoxon's test is not of means, so nor are these ranks' intervals.")
     if isinstance(metric.form, forms.WeightedArea):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from dxduck.analysis.selection import Pair, pair_diagnoses
 from dxduck.common.resources import statement
@@ -52,3 +53,9 @@ def places_of(ids: Ints, among: Sequence[int]) -> Ints:
     places = np.full(2 * reach + 1, -1, np.int32)  # negative ids count from its end
     places[known] = np.arange(len(known))
     return places[ids]
+
+
+def class_places(engine: Engine, diagnosis_ids: Sequence[int]) -> NDArray[np.float64]:
+    """Return where each diagnosis stands among the ordered classes; NaN if it has no order."""
+    rows = engine.once("class places", lambda: engine.query("analysis.class_places"))
+    return rows.set_index("diagnosis_id")["place"].reindex(list(diagnosis_ids)).to_numpy(float)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from dxduck.analysis import caveats
 from dxduck.analysis.answer_metrics import WITHOUT
-from dxduck.analysis.selection import Selection, cases_of_any, members_of
+from dxduck.analysis.selection import Selection, cases_of_any, members_of, sql_ids
 from dxduck.common.messages import listed, log, quoted
 from dxduck.common.resources import statement
 from dxduck.metrics import forms, registry
@@ -32,10 +32,12 @@ def with_means(selection: Selection, rows: pd.DataFrame, *others: str) -> pd.Dat
     if not selection.panels:
         return rows
     panel_of = {m.source: each.source for each in selection.panels for m in members_of(each)}
-    own = rows[rows["source"].isin(panel_of)]
-    if "n_cases" in own:
-        own = own[own["n_cases"] > 0]
-    groups = own.assign(source=own["source"].map(panel_of)).groupby([*_KEYS, *others], sort=False)
+    of_members = rows[rows["source"].isin(panel_of)]
+    if "n_cases" in of_members:
+        of_members = of_members[of_members["n_cases"] > 0]
+    groups = of_members.assign(source=of_members["source"].map(panel_of)).groupby(
+        [*_KEYS, *others], sort=False
+    )
     metrics = [metric.name for metric in registry.among(rows.columns)]
     lacking = [name for name in rows.columns if name.startswith(WITHOUT)]
     parts = [
@@ -49,7 +51,7 @@ def with_means(selection: Selection, rows: pd.DataFrame, *others: str) -> pd.Dat
         parts.append(groups["caveats"].agg(caveats.of_members).astype("str"))
     shown = rows[rows["source"].isin([pair.source for pair in selection.shown])]
     counts = [c for c in rows if c in forms.CELLS or str(c).startswith("n_")]
-    means = pd.concat(parts, axis=1).reset_index()
+    means = pd.concat(parts, axis=1).copy().reset_index()  # in one piece, or pandas warns
     if "n_cases" in means and "analysis" not in others:
         means = _on_all_cases(selection, means)
     rows = pd.concat([shown, means], ignore_index=True)
@@ -66,19 +68,19 @@ def as_counts(values: "pd.Series[Any]") -> "pd.Series[Any]":
 def _on_all_cases(selection: Selection, means: pd.DataFrame) -> pd.DataFrame:
     """Count the cases that any member read, as the panel's intervals and tests do."""
     for panel in selection.panels:
-        is_own = (means["source"] == panel.source) & (means["reference"] == panel.reference)
+        is_of_panel = (means["source"] == panel.source) & (means["reference"] == panel.reference)
         n_cases = len(cases_of_any(selection.engine, panel))
-        if not (means.loc[is_own, "n_cases"] < n_cases).any():
+        if not (means.loc[is_of_panel, "n_cases"] < n_cases).any():
             continue
-        ids = ", ".join(str(member.pair_id) for member in members_of(panel))
+        ids = sql_ids(members_of(panel))
         truths = selection.engine.fetch(statement("sample.truths_of_any", pair_ids=ids), {})
         counts = {"n_cases": n_cases, "effective_n": np.nan}
         for name, count in (counts | {"n_with_reference": truths["case_key"].nunique()}).items():
             if name in means:
-                means.loc[is_own, name] = count
+                means.loc[is_of_panel, name] = count
         if "n_reference" in means:
-            by_name = means.loc[is_own, "diagnosis"].map(truths["diagnosis"].value_counts())
-            means.loc[is_own, "n_reference"] = by_name.fillna(0).astype(int)
+            by_name = means.loc[is_of_panel, "diagnosis"].map(truths["diagnosis"].value_counts())
+            means.loc[is_of_panel, "n_reference"] = by_name.fillna(0).astype(int)
     return means
 
 
@@ -86,8 +88,10 @@ def with_unlisted(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:
     """Add rows for a diagnosis that only other members list: each case is a true negative."""
     added = []
     for panel in selection.panels:
-        own = rows[rows["reference"] == panel.reference].groupby("source")["diagnosis"].agg(set)
-        of_members = [own.get(member.source, set()) for member in members_of(panel)]
+        listed_by = (
+            rows[rows["reference"] == panel.reference].groupby("source")["diagnosis"].agg(set)
+        )
+        of_members = [listed_by.get(member.source, set()) for member in members_of(panel)]
         for member, has in zip(members_of(panel), of_members, strict=True):
             values = {
                 "source": member.source,
@@ -106,8 +110,8 @@ def tell_uneven(selection: Selection, rows: pd.DataFrame) -> None:
     metrics = [metric.name for metric in registry.among(rows.columns)]
     for panel in selection.panels:
         members = members_of(panel)
-        own = rows[rows["reference"] == panel.reference].set_index("source")
-        is_lacking = own.reindex([member.source for member in members])[metrics].isna()
+        of_reference = rows[rows["reference"] == panel.reference].set_index("source")
+        is_lacking = of_reference.reindex([member.source for member in members])[metrics].isna()
         is_lacking = is_lacking.loc[:, is_lacking.any() & ~is_lacking.all()]
         if not is_lacking.empty:
             log.warning(

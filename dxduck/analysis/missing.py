@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dxduck.analysis.frames import design_of
 from dxduck.analysis.panels import partners
-from dxduck.analysis.selection import Pair, Panel, members_of
+from dxduck.analysis.selection import Pair, Panel, members_of, sql_ids
 from dxduck.analysis.stand_ins import WithStandIns
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
@@ -36,7 +36,10 @@ class MissingResults:
             )
             for member in members_of(pair)
         )
-        self._missing = _block("missing", sides=" union all ".join(sides))
+        arms = (_block("other_arms", pair_ids=sql_ids(members_of(pair))) for pair in pairs)
+        self._missing = _block(
+            "missing", sides=" union all ".join(sides), other_arms="\nunion all\n".join(arms)
+        )
 
     def count(self) -> int:
         rows = self._engine.fetch(_block("n_missing", missing=self._missing), {})

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dxduck.analysis.doubts import doubt_notices
+from dxduck.analysis.doubts import doubt_notices, known_as
 from dxduck.analysis.flow import indeterminate_notices
 from dxduck.analysis.frames import design_of
+from dxduck.analysis.optimism import optimism_notices
 from dxduck.analysis.selection import Pair, all_members, occurring, scope
 from dxduck.analysis.unjudged import unjudged_notices
 from dxduck.analysis.verification import verification_notices
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
+from dxduck.common.notes import Decisive, Reminder
 from dxduck.db.engine import Engine
 from dxduck.store.design import faults
 
@@ -25,7 +27,8 @@ def announce(engine: Engine, pairs: Sequence[Pair]) -> None:
     for notice in [
         *design_notices(engine, pairs),
         *study_notices(engine),
-        *pair_notices(pairs),
+        *optimism_notices(engine, pairs),
+        *pair_notices(engine, pairs),
         *indeterminate_notices(engine, pairs),
         *([] if engine.is_audited or not pairs else doubt_notices(engine, pairs)),
     ]:
@@ -47,27 +50,34 @@ def tell_of_unweighted(engine: Engine, query: str) -> None:
 
 
 def study_notices(engine: Engine) -> list[str]:
-    return validation_notices(engine) + unjudged_notices(engine)
+    """A study of one condition, or of a judge's ranks, has no codes to remind anyone of."""
+    notices = validation_notices(engine)
+    if notices and not engine.records("analysis.coded_sources"):
+        notices = [each for each in notices if not isinstance(each, Reminder)]
+    return notices + unjudged_notices(engine)
 
 
 def validation_notices(engine: Engine) -> list[str]:
     [state] = engine.records("analysis.validation_state")
-    notices = []
+    notices: list[str] = []
     if state.n_errors:
         errors = counted(state.n_errors, "error")
-        notices.append(f"The last validation failed with {errors}; these numbers may be wrong.")
+        notices.append(
+            Decisive(f"The last validation failed with {errors}; these numbers may be wrong.")
+        )
     if not state.n_checks:
-        notices.append("The study's coding is unchecked. Run `dxduck validate`.")
+        notices.append(Reminder("The study's coding is unchecked. Run `dxduck validate`."))
     elif not state.is_current:
-        notices.append("The last validation is out of date. Run `dxduck validate` again.")
+        notices.append(Reminder("The last validation is out of date. Run `dxduck validate` again."))
     return notices
 
 
-def cohort_notices(engine: Engine) -> list[str]:
-    """Say which cases --where keeps, and what each stored cohort stands for."""
+def cohort_notices(engine: Engine, reference: str | None = None) -> list[str]:
+    """Say which cases --where keeps, and what each stored cohort, or this one, stands for."""
     stored = [
         f"The reference {quoted(row.source)} is a cohort: the cases where {row.condition}."
         for row in engine.records("analysis.conditions")
+        if reference in (None, row.source)
     ]
     return [engine.cohort, *stored] if engine.cohort else stored
 
@@ -82,24 +92,40 @@ def has_errors(validation: pd.DataFrame) -> bool:
     return bool(((validation["severity"] == "error") & (validation["status"] == "failed")).any())
 
 
-def pair_notices(pairs: Sequence[Pair]) -> list[str]:
-    notices, pairs = [], all_members(pairs)
+def _n_missing(engine: Engine, pair: Pair) -> int:
+    """Count the unscored cases, less another arm's, which the source was never meant to test."""
+
+    def count() -> dict[int, int]:
+        return {row.pair_id: row.n_cases for row in engine.records("analysis.in_other_arms")}
+
+    if not pair.n_unscored:
+        return 0
+    return max(pair.n_unscored - engine.once("other arms", count).get(pair.pair_id, 0), 0)
+
+
+def pair_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
+    notices: list[str] = []
+    pairs = all_members(pairs)
     for pair in pairs:
         names = f"{quoted(pair.source)} against {quoted(pair.reference)}"
-        if pair.n_unscored:
-            cases = counted(pair.n_unscored, "case")
+        if n_missing := _n_missing(engine, pair):
+            cases = counted(n_missing, "case")
             notices.append(f"{names}: {cases} left unscored, as only one side covers them.")
         if pair.n_unanswered:
             cases = counted(pair.n_unanswered, "case")
             notices.append(
-                f"{names}: {cases} that it does not name scored as empty lists. "
-                "`dxduck set --absent skip` leaves such cases out."
+                Decisive(
+                    f"{names}: {cases} that it does not name scored as empty lists. "
+                    "`dxduck set --absent skip` leaves such cases out."
+                )
             )
         if pair.n_ambiguous:
             entries = counted(pair.n_ambiguous, "credited entry", "credited entries")
             notices.append(
-                f"{names}: {entries} could match more than one reference diagnosis, so "
-                "sensitivity may be off. `dxduck validate` lists them."
+                Decisive(
+                    f"{names}: {entries} could match more than one reference diagnosis, so "
+                    "sensitivity may be off. `dxduck validate` lists them."
+                )
             )
         if pair.n_out_of_scope:
             entries = counted(pair.n_out_of_scope, "entry", "entries")
@@ -109,7 +135,8 @@ def pair_notices(pairs: Sequence[Pair]) -> list[str]:
             f"best_grade is a lower bound: in {counted(n_bound, 'list')} an entry with no grade, "
             "which takes the lowest that fits it, might have been the best."
         )
-    if uncut := sorted({pair.source for pair in pairs if pair.has_lists and not pair.has_usual}):
+    lacking = (pair.source for pair in pairs if pair.has_lists and not pair.has_usual)
+    if uncut := sorted({known_as(engine, source) for source in lacking}):
         notices.append(
             f"No cut-off for {listed(uncut)}, so sensitivity and the like are empty. "
             "`dxduck cutoff` sets one, for the source or for each of its diagnoses."
@@ -127,19 +154,24 @@ def comparability_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
     for reference in dict.fromkeys(pair.reference for pair in pairs):
         if scopes_differ(engine, [pair for pair in pairs if pair.reference == reference]):
             notices.append(
-                f"The sources are scored on different diagnoses of {quoted(reference)}, so their "
-                "rows do not compare. `dxduck set --only` gives them one scope."
+                Decisive(
+                    f"The sources are scored on different diagnoses of {quoted(reference)}, so "
+                    "their rows do not compare. `dxduck set --only` gives them one scope."
+                )
             )
     return notices
 
 
 def free_text_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
-    names, notices = {pair.source for pair in pairs}, []
+    names = {pair.source for pair in pairs}
+    notices = list[str]()
     if barely := names & {row.source for row in engine.records("analysis.barely_matching")}:
         notices.append(
-            f"The free text of {listed(sorted(barely))} barely matches the reference by spelling, "
-            "so these figures are probably too low. It needs a judge: `dxduck judge --rules`, "
-            "`dxduck judge --server` or `dxduck review`."
+            Decisive(
+                f"The free text of {listed(sorted(barely))} barely matches the reference by "
+                "spelling, so these figures are probably too low. It needs a judge: `dxduck judge "
+                "--rules`, `dxduck judge --server` or `dxduck review`."
+            )
         )
     return notices
 
@@ -159,8 +191,10 @@ def imbalance_notices(rows: pd.DataFrame) -> list[str]:
     if baseline.empty or baseline.mean() < 0.8:
         return []
     return [
-        f"Accuracy misleads here: always giving the commoner answer scores {baseline.mean():.1%}. "
-        "Read sensitivity and PPV."
+        Decisive(
+            "Accuracy misleads here: always giving the commoner answer scores "
+            f"{baseline.mean():.1%}. Read sensitivity and PPV."
+        )
     ]
 
 
@@ -174,7 +208,9 @@ def reversal_notices(rows: pd.DataFrame) -> list[str]:
     if not is_reversed.any():
         return []
     return [
-        f"The AUC of {listed(rows.loc[is_reversed, 'source'].unique())} is clearly under 0.5, as "
-        "when scores run the other way. If a low score means likely, load them with "
-        "--lower-is-better; also check which label is --positive."
+        Decisive(
+            f"The AUC of {listed(rows.loc[is_reversed, 'source'].unique())} is clearly under 0.5, "
+            "as when scores run the other way. If a low score means likely, load them with "
+            "--lower-is-better; also check which label is --positive."
+        )
     ]

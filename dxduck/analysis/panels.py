@@ -19,18 +19,17 @@ from dxduck.analysis.selection import (
     pair_diagnoses,
 )
 from dxduck.common.messages import DxduckError, counted, listed, quoted
+from dxduck.common.notes import first_few
 from dxduck.db.engine import Engine
 from dxduck.metrics.metric import Metric
-from dxduck.stats import panels
 from dxduck.stats.arrays import Ints, renumbered
-from dxduck.stats.design import Design, Frame
-from dxduck.stats.entries import Entries
-from dxduck.stats.estimators import estimator
+from dxduck.stats.estimators import estimator, panels
 from dxduck.stats.estimators.base import Estimator
-from dxduck.stats.panels import PanelEstimator
+from dxduck.stats.estimators.panels import PanelEstimator
+from dxduck.stats.measures.entries import Entries
 from dxduck.stats.results import Inference, Result
+from dxduck.stats.variance.design import Design, Frame
 
-_MOST_NAMED = 12
 _FOLDS = "runs that share no case are taken as the folds of a cross-validation"
 
 
@@ -53,9 +52,10 @@ class PanelSample(Sample):
         pairs: Sequence[Pair],
         cluster: str | None = None,
         audit: Audit | None = None,
+        is_unpaired: bool = False,
     ) -> None:
         self._notes: list[str] = []
-        super().__init__(engine, pairs, cluster, audit, is_in_frame=True)
+        super().__init__(engine, pairs, cluster, audit, is_in_frame=True, is_unpaired=is_unpaired)
         members = all_members(pairs)
         if len(set(members)) < len(members):
             raise DxduckError(
@@ -77,12 +77,10 @@ class PanelSample(Sample):
         self.are_folds = list(map(_are_folds, self.pairs, self._sides))
         if any(self.are_folds):
             self._notes.append(_FOLDS)
-        elif short := [each for each in self._samples if each.n_cases < self.n_cases]:
-            counts = (f"{self._name(each)} on {each.n_cases:,}" for each in short[:_MOST_NAMED])
-            rest = len(short) - _MOST_NAMED
+        elif short := [each for each in self._samples if each.n_cases < self._most(each)]:
+            counts = (f"{self._name(each)} on {each.n_cases:,}" for each in short)
             self._notes.append(
-                f"of {counted(self.n_cases, 'case')}, scored are {', '.join(counts)}"
-                + (f" and {counted(rest, 'more member')} on fewer" if rest > 0 else "")
+                f"of {counted(self.n_cases, 'case')}, scored are {first_few(counts)}"
             )
 
     @cached_property
@@ -211,6 +209,12 @@ class PanelSample(Sample):
 
     def _case_keys(self, pair: Pair) -> Ints:
         return cases_of_any(self.engine, pair).to_numpy(np.int32)
+
+    def _most(self, sample: Sample) -> int:
+        """Count the cases that a member would have if they had skipped none."""
+        sizes = zip(self.pairs, self.sizes, strict=True)
+        of_source = next(n for pair, n in sizes if sample.pairs[0] in members_of(pair))
+        return of_source if self.is_unpaired else self.n_cases
 
     def _name(self, sample: Sample) -> str:
         members = (pair for pair in sample.pairs if pair not in self.pairs)

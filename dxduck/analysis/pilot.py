@@ -7,38 +7,84 @@ import numpy as np
 import pandas as pd
 
 from dxduck.analysis import plan
-from dxduck.analysis.compare import require_one_scope
+from dxduck.analysis.claim_syntax import Claim
+from dxduck.analysis.compare import Question, compared_sample, require_one_scope, subjects
 from dxduck.analysis.frames import cluster_of, refuse_design
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Selection, as_list, find_diagnosis, refuse_panels
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
+from dxduck.common.option_checks import picked, settled
+from dxduck.common.unused_options import refuse_unused
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Level, Metric
-from dxduck.options.checking import settled
 from dxduck.options.planning import PlanOptions
 from dxduck.options.shared import Resampling
-from dxduck.options.unused import refuse_unused
-from dxduck.stats import planning, roc, two_by_two
 from dxduck.stats.arrays import Floats
+from dxduck.stats.classical import roc, two_by_two
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.means import CaseMean
 from dxduck.stats.estimators.tables import Rate
-from dxduck.stats.populations import Clusters, Scores
-from dxduck.stats.support import FEW, THIN
+from dxduck.stats.planning import sizing
+from dxduck.stats.planning.claims import OfArea, OfClaim, RateGoal, RateMargin
+from dxduck.stats.planning.populations import Clusters, Scores
+from dxduck.stats.results import Inference
+from dxduck.stats.variance.support import FEW, THIN
 
 _STATED = ("sensitivity", "specificity", "proportion", "auc", "discordant", "correlation")
 _OF_CLASSIFIER = ("sensitivity", "specificity", "auc")
 
 
-def from_pilot(engine: Engine, pairs: Sequence[Pair], options: PlanOptions) -> pd.DataFrame:
-    """With a margin, plan for each source; with none, for the test of the two."""
+def _check(engine: Engine, pairs: Sequence[Pair], options: PlanOptions) -> None:
     plan.check(options)
     refuse_unused(PlanOptions, options, _STATED, "the pilot study gives the expected values")
     refuse_panels(pairs, "`dxduck plan`")
     refuse_design(engine, "`dxduck plan`", "it sizes a simple sample. State the values to it")
     if cluster_of(engine, options["cluster"]) is not None:
         refuse_unused(PlanOptions, options, ["cluster_size", "icc"], "--cluster measures them")
+
+
+def for_claims(
+    engine: Engine, pairs: Sequence[Pair], claims: Sequence[Claim], options: PlanOptions
+) -> pd.DataFrame:
+    """Plan for all of the claims at once. `--difference` is the lead of the first source named."""
+    _check(engine, pairs, options)
+    refuse_unused(
+        PlanOptions, options, ["source", "metric", "diagnosis"], "a --claim names its own"
+    )
+    source = claims[0].sources[0]
+    goals = []
+    paired = [claim for claim in claims if len(claim.sources) == 2]
+    if not paired or any(source not in claim.sources for claim in paired):
+        reason = f"it is the lead of {quoted(source)}, so each margin claimed must name that source"
+        refuse_unused(
+            PlanOptions, options, ["difference"], reason if paired else "no --claim rests on that"
+        )
+    plan.note_shared_lead(claims, options)
+    by_source = {pair.source: pair for pair in pairs}
+    for claim in claims:
+        diagnoses = as_list(claim.diagnosis)
+        question = Question(
+            picked(Inference, options), [claim.metric], diagnoses, cluster=options["cluster"]
+        )
+        sample = compared_sample(engine, [by_source[name] for name in claim.sources], question)
+        if sample.is_unpaired:
+            raise DxduckError(
+                f"{listed(claim.sources)} share no case, and a plan is for a paired test."
+            )
+        lead = options["difference"]
+        if lead and claim.sources[0] != source:
+            lead = -lead
+        with claim.named_in_errors():
+            [(metric, diagnosis, _)] = subjects(sample, question)
+            _require_plan(metric)
+        goals.append(_Pilot(sample, diagnosis, options).of_claim(claim, metric, lead))
+    return plan.shared_size(goals)
+
+
+def from_pilot(engine: Engine, pairs: Sequence[Pair], options: PlanOptions) -> pd.DataFrame:
+    """With a margin, plan for each source; with none, for the test of the two."""
+    _check(engine, pairs, options)
     if options["margin"] is not None:
         refuse_unused(
             PlanOptions, options, ["difference"], "--margin plans an interval, not a test"
@@ -75,6 +121,21 @@ def _require_margin(margin: float) -> None:
         raise DxduckError("--plan is a margin between 0 and 1: write 5% as 0.05.")
 
 
+def _require_plan(metric: Metric) -> None:
+    form = metric.form
+    is_rate = isinstance(form, forms.Rate) and form.weight == 1
+    if not (is_rate or isinstance(form, forms.RocArea | forms.HitWithin)):
+        raise DxduckError(
+            f"There is no plan for {metric.name} here. There is for topK, and for the "
+            "sensitivity, specificity, ppv, npv, accuracy and auc of one --diagnosis."
+        )
+
+
+def _require_paired(metric: Metric) -> None:
+    if "mcnemar" not in metric.methods:
+        raise DxduckError(f"Each source has its own cases in {metric.name}, so no paired plan.")
+
+
 @dataclass(frozen=True)
 class _Pilot:
     sample: Sample
@@ -106,32 +167,97 @@ class _Pilot:
         for pair in self.sample.pairs:
             if lack := metric.lack(pair):
                 raise DxduckError(f"{quoted(pair.source)} {lack}, so it has no {metric.name}.")
-        form = metric.form
-        if isinstance(form, forms.RocArea):
-            return self._of_area(metric)
-        if isinstance(form, forms.HitWithin) or (isinstance(form, forms.Rate) and form.weight == 1):
-            return self._of_rate(metric)
-        raise DxduckError(
-            f"There is no plan for {metric.name} here. There is for topK, and for the "
-            "sensitivity, specificity, ppv, npv, accuracy and auc of one --diagnosis."
+        _require_plan(metric)
+        is_area = isinstance(metric.form, forms.RocArea)
+        return self._of_area(metric) if is_area else self._of_rate(metric)
+
+    def of_claim(self, claim: Claim, metric: Metric, lead: float | None) -> plan.Goal:
+        """`lead` is a stated one, which takes the place of the pilot's own."""
+        design: OfClaim
+        assumed: dict[str, float] = {}
+        if isinstance(metric.form, forms.RocArea):
+            scores, influence = self._scores(metric)
+            expected, *others = scores.areas
+            aim = self._aim(claim, expected, others, lead, influence)
+            design = OfArea(scores=scores, prevalence=self._prevalence, **aim)
+            if others:
+                assumed = {"difference": aim["truth"], "correlation": scores.correlation}
+            return plan.Goal(
+                metric.name, expected, design, {"claim": claim.text, **self._about(**assumed)}
+            )
+        columns, n_counted, share = self._outcomes(metric)
+        expected, *others = (float(np.nanmean(each)) for each in columns)
+        values = columns[0] - sum(columns[1:])
+        influence = np.nan_to_num(values - np.nanmean(values))
+        # Claims share a number of positive cases only if they have one prevalence.
+        classes = None if self.diagnosis is None else (self.diagnosis, self._prevalence)
+        side = plan.side_of(metric.name, classes)
+        if not others:
+            expected = self._off_the_ends(metric, expected, n_counted)
+            aim = self._aim(claim, expected, others, lead, influence)
+            design = RateGoal(share=share, side=side, **aim)
+        else:
+            _require_paired(metric)
+            aim = self._aim(claim, expected, others, lead, influence)
+            discordant = float(np.nanmean(np.abs(values)))
+            if not discordant:  # no larger study would be so
+                discordant = 4 / (n_counted + 4)
+                self._say(f"no case differs in {metric.name}, so two are added for each source")
+            discordant = self._enough(metric, discordant, abs(aim["truth"]))
+            design = RateMargin(rate=expected, discordant=discordant, share=share, side=side, **aim)
+            assumed = {"difference": aim["truth"], "discordant": discordant}
+        return plan.Goal(
+            metric.name, expected, design, {"claim": claim.text, **self._about(**assumed)}
         )
 
-    def _of_rate(self, metric: Metric) -> plan.Goal:
+    def _aim(
+        self, claim: Claim, value: float, others: list[float], lead: float | None, influence: Floats
+    ) -> plan.Aim:
+        truth = value - sum(others)
+        remedy = "Claim less, or plan from stated values, with no study."
+        if others:
+            remedy = "Claim less, or state the lead that you expect, such as --difference 0.1."
+            if lead is None:
+                self._say(f"its lead in {claim.metric} is a noisy guide; --difference states one")
+            elif abs(lead) > max(value, *others):
+                raise DxduckError(f"--difference exceeds the pilot's {claim.metric}. Give less.")
+            else:
+                truth = lead
+        plan.require_met(claim, truth, remedy)
+        return {**self._settings(influence), "truth": truth, "limit": claim.limit}
+
+    def _outcomes(self, metric: Metric) -> tuple[list[Floats], int, float]:
+        """Return whether each source is right, how many cases count, and their share in a study."""
         columns = [self._values(metric, pair) for pair in self.sample.pairs]
-        is_counted, margin = ~np.isnan(columns[0]), self.options["margin"]
-        n_counted = int(is_counted.sum())
+        n_counted = int(np.sum(~np.isnan(columns[0])))
         self._require_cases(metric, n_counted)
-        share, rate = self._share(metric, n_counted), float(np.nanmean(columns[0]))
-        design: planning.Design
+        return columns, n_counted, self._share(metric, n_counted)
+
+    def _off_the_ends(self, metric: Metric, rate: float, n_counted: int) -> float:
+        if rate not in (0, 1):
+            return rate
+        # No larger study would be so, and it would seem to need no cases.
+        self._say(f"{metric.name} is 0 or 1, so two hits and two misses are added")
+        return (rate * n_counted + 2) / (n_counted + 4)
+
+    def _enough(self, metric: Metric, discordant: float, difference: float) -> float:
+        if discordant < difference - 1e-12:
+            self._say(
+                f"the sources differ on fewer cases than a --difference in {metric.name} needs"
+            )
+        return max(discordant, difference)
+
+    def _of_rate(self, metric: Metric) -> plan.Goal:
+        columns, n_counted, share = self._outcomes(metric)
+        rate = float(np.nanmean(columns[0]))
+        margin = self.options["margin"]
+        design: sizing.Sizing
         if margin is not None:
-            if rate in (0, 1):  # no larger study would be so, and it would seem to need no cases
-                rate = (rate * n_counted + 2) / (n_counted + 4)
-                self._say(f"{metric.name} is 0 or 1, so two hits and two misses are added")
+            rate = self._off_the_ends(metric, rate, n_counted)
             settings = self._settings(np.nan_to_num(columns[0] - np.nanmean(columns[0])))
-            design = planning.RateWidth(rate=rate, share=share, margin=margin, **settings)
+            design = sizing.RateWidth(rate=rate, share=share, margin=margin, **settings)
             return plan.Goal(metric.name, rate, design, self._about(margin=margin))
-        if "mcnemar" not in metric.methods:
-            raise DxduckError(f"Each source has its own cases in {metric.name}, so no paired plan.")
+        _require_paired(metric)
         leads = columns[0] - columns[1]
         difference = self._difference(metric, float(np.nanmean(leads)))
         discordant = float(np.nanmean(np.abs(leads)))
@@ -140,24 +266,21 @@ class _Pilot:
                 f"The pilot's better {metric.name} is {best:.3g}, so the other cannot be "
                 f"{difference:g} less. Give a smaller --difference."
             )
-        if discordant < difference:
-            self._say(
-                f"the sources differ on fewer cases than a --difference in {metric.name} needs"
-            )
-            discordant = difference
+        discordant = self._enough(metric, discordant, difference)
         settings = self._settings(np.nan_to_num(leads - np.nanmean(leads)))
-        design = planning.RatePower(
+        design = sizing.RatePower(
             difference=difference, discordant=discordant, share=share, **settings
         )
         about = self._about(difference=difference, discordant=discordant)
         return plan.Goal(metric.name, rate, design, about)
 
-    def _of_area(self, metric: Metric) -> plan.Goal:
+    def _scores(self, metric: Metric) -> tuple[Scores, Floats]:
+        """Return the scores, and each case's influence on the area or on the lead."""
         answers = [self.sample.answers(pair, self.diagnosis) for pair in self.sample.pairs]
-        truth, columns = answers[0].calls.truth, [each.entries.scores() for each in answers]
+        truth = answers[0].calls.truth
+        columns = [each.entries.scores() for each in answers]
         self._require_cases(metric, int(min(truth.sum(), (~truth).sum())))
         table = np.column_stack(columns)
-        scores, prevalence = Scores(table[truth], table[~truth]), self._prevalence
         influences = [roc.influence(truth, each, None) for each in columns]
         influence = influences[0] - sum(influences[1:])
         if np.allclose(influence, 0):
@@ -165,26 +288,32 @@ class _Pilot:
                 "The pilot's areas have no variance: the classes are fully separated, or the "
                 "sources rank alike. Plan from a stated --auc, with no study."
             )
-        settings, areas = self._settings(influence), scores.areas
-        design: planning.Design
+        return Scores(table[truth], table[~truth]), influence
+
+    def _of_area(self, metric: Metric) -> plan.Goal:
+        scores, influence = self._scores(metric)
+        prevalence = self._prevalence
+        settings = self._settings(influence)
+        areas = scores.areas
+        design: sizing.Sizing
         if (margin := self.options["margin"]) is not None:
-            design = planning.AreaWidth(
+            design = sizing.AreaWidth(
                 scores=scores, prevalence=prevalence, margin=margin, **settings
             )
             return plan.Goal(metric.name, areas[0], design, self._about(margin=margin))
         difference = self._difference(metric, areas[0] - areas[1])
         if areas[0] < areas[1]:  # the simulation looks for a lead of the first
             scores = Scores(scores.present[:, ::-1], scores.absent[:, ::-1])
-        design = planning.AreaPower(
+        design = sizing.AreaPower(
             scores=scores, prevalence=prevalence, difference=difference, **settings
         )
         about = self._about(difference=difference, correlation=scores.correlation)
         return plan.Goal(metric.name, areas[0], design, about)
 
     def _values(self, metric: Metric, pair: Pair) -> Floats:
-        own = estimator(metric, self.sample.answers(pair, self.diagnosis))
-        assert isinstance(own, Rate | CaseMean)
-        return own.values
+        mean = estimator(metric, self.sample.answers(pair, self.diagnosis))
+        assert isinstance(mean, Rate | CaseMean)
+        return mean.values
 
     @property
     def _prevalence(self) -> float:

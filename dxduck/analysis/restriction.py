@@ -1,7 +1,7 @@
 """Run the same views on one set of cases: a cohort's, or a subgroup's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -38,6 +38,7 @@ _BY_ID = (
     "answer_confidences",
     "verdicts",
     "cohort_cases",
+    "chosen_cases",
     "review_samples",
     "review_frames",
 )
@@ -49,7 +50,7 @@ class Restricted(Engine):
     def __init__(self, outer: Engine, cases: CaseSet, *, is_group: bool) -> None:
         """Within another restriction it keeps the cases of both, and asks the study directly."""
         self.is_group, self.cohort, self.judges = is_group, outer.cohort, outer.judges
-        self.has_room = outer.has_room
+        self.is_local, self.has_room = outer.is_local, outer.has_room
         self.whole: Engine = outer
         self.parameters: dict[str, object] = {}
         self.stand_ins: dict[str, str] = {}
@@ -67,6 +68,11 @@ class Restricted(Engine):
 
     def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
         return self.whole.fetch(*self.rewritten(sql, parameters))
+
+    def in_parts(
+        self, sql: str, parameters: Mapping[str, object], n_rows: int
+    ) -> Iterator[pd.DataFrame]:
+        return self.whole.in_parts(*self.rewritten(sql, parameters), n_rows)
 
     def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
         checked = restrictable(query, self.stand_ins.keys(), self.whole)

@@ -7,25 +7,25 @@ import numpy as np
 
 from dxduck.analysis.audit import Audit
 from dxduck.analysis.frames import cluster_of, design_of, study_frame
-from dxduck.analysis.listing import Listing, firsts, listing, places_of
+from dxduck.analysis.listing import Listing, class_places, firsts, listing, places_of
 from dxduck.analysis.selection import Pair, members_of, pair_diagnoses
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Metric
-from dxduck.stats import audit as audits
-from dxduck.stats import methods
-from dxduck.stats.answers import Answers, gains
 from dxduck.stats.arrays import Flags, Floats, Ints
-from dxduck.stats.columns import cluster_note
-from dxduck.stats.design import Design
-from dxduck.stats.entries import Entries
+from dxduck.stats.classical import methods
+from dxduck.stats.classical.columns import cluster_note
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.estimators.on_curve import OnCurve
-from dxduck.stats.panels import PanelEstimator
+from dxduck.stats.estimators.panels import PanelEstimator
+from dxduck.stats.measures.answers import Answers, gains
+from dxduck.stats.measures.entries import Entries
 from dxduck.stats.results import Inference, Result
+from dxduck.stats.variance import audit as audits
+from dxduck.stats.variance.design import Design
 
 _AVERAGED = [m.form.column for m in registry.PER_SOURCE if isinstance(m.form, forms.CaseMean)]
 _CASE_SCORES = statement("sample.case_scores", columns=", ".join(_AVERAGED))
@@ -42,15 +42,21 @@ class Sample:
         audit: Audit | None = None,
         among: Ints | None = None,
         is_in_frame: bool = False,
+        is_unpaired: bool = False,
     ) -> None:
-        """`is_in_frame`: its estimates meet those of other cases, even under a plain design."""
-        self.engine, self.pairs, self.audit = engine, pairs, audit
-        own = [self._case_keys(pair) for pair in pairs]
+        """`is_in_frame`: its estimates meet those of other cases, even under a plain design.
+
+        `is_unpaired`: the pairs share no case, so it holds the cases of them all.
+        """
+        self.engine, self.pairs, self.audit, self.is_unpaired = engine, pairs, audit, is_unpaired
+        of_each = [self._case_keys(pair) for pair in pairs]
+        self.sizes = list(map(len, of_each))
+        sets = [np.concatenate(of_each)] if is_unpaired else of_each
         self.keys = reduce(
-            lambda kept, keys: kept[np.isin(kept, keys)], own if among is None else [*own, among]
+            lambda kept, keys: kept[np.isin(kept, keys)], sets if among is None else [*sets, among]
         )
         self.n_cases = len(self.keys)
-        self.n_left_out = int(np.count_nonzero(np.bincount(np.concatenate(own)))) - self.n_cases
+        self.n_left_out = int(np.count_nonzero(np.bincount(np.concatenate(of_each)))) - self.n_cases
         self._index = np.full(engine.records("sample.last_key")[0].case_key + 1, -1, np.int32)
         self._index[self.keys] = np.arange(self.n_cases)
         self.cluster = cluster_of(engine, cluster)
@@ -82,6 +88,9 @@ class Sample:
     def note(self) -> str:
         """What a reader of any result from these cases must know."""
         notes = [cluster_note(self.cluster), methods.few_clusters_note(self.design)]
+        if self.is_unpaired:
+            sizes = " and ".join(f"{n:,}" for n in self.sizes)
+            notes.insert(0, f"unpaired, on {sizes} different cases")
         return "; ".join(filter(None, [*notes, self.audited.note if self.audited else ""]))
 
     @property
@@ -166,6 +175,7 @@ class Sample:
                 partial(self._case_values, pair),
                 self._cannot_miss,
                 fetch_firsts=lambda: self._within(firsts(self.engine, pair)),
+                class_places=lambda: class_places(self.engine, list(self.diagnoses)),
             )
             self._answers[pair] = self._with_audit(answers, pair, None)
         return self._answers[pair]
@@ -173,32 +183,42 @@ class Sample:
     def _with_audit(self, answers: Answers, pair: Pair, diagnosis_id: int | None) -> Answers:
         if not (self.audit and self.audited):
             return answers
-        own, flags = self.audit.own(pair), self.audited.flags
-        if own not in self.audit.truths:
-            self.audit.truths[own] = Sample(
-                self.audit.engine, [own], among=self.audit.keys.to_numpy()
+        by_auditor = self.audit.as_audited(pair)
+        flags = self.audited.flags
+        if by_auditor not in self.audit.truths:
+            self.audit.truths[by_auditor] = Sample(
+                self.audit.engine, [by_auditor], among=self.audit.keys.to_numpy()
             )
-        truth = self.audit.truths[own]
-        true = truth.answers(own, diagnosis_id)
+        truth = self.audit.truths[by_auditor]
+        true = truth.answers(by_auditor, diagnosis_id)
         kept = np.isin(truth.keys, self.keys[flags])
         return answers.audited(flags, true.among(kept, self._audits_design.among(flags)))
 
-    def _within(self, own: Listing) -> Entries:
+    def _within(self, listed: Listing) -> Entries:
         """Keep the entries of the sample's cases and diagnoses, and number them as it does."""
-        case, diagnosis, ids = self._index[own.case_key], own.diagnosis, list(self.diagnoses)
-        if own.ids != ids:
-            diagnosis = places_of(np.array(own.ids, int), ids)[diagnosis]
+        case = self._index[listed.case_key]
+        diagnosis = listed.diagnosis
+        ids = list(self.diagnoses)
+        if listed.ids != ids:
+            diagnosis = places_of(np.array(listed.ids, int), ids)[diagnosis]
         entries = Entries(
-            self.n_cases, len(ids), case, diagnosis, own.level, own.is_usual, own.is_reference
+            self.n_cases,
+            len(ids),
+            case,
+            diagnosis,
+            listed.level,
+            listed.is_usual,
+            listed.is_reference,
         )
         # Hand on a sort that is already done. `where` drops it if any entry goes.
-        if own.ids == ids and "sweep" in vars(own):
-            vars(entries)["sweep"] = own.sweep
+        if listed.ids == ids and "sweep" in vars(listed):
+            vars(entries)["sweep"] = listed.sweep
         return entries.where((case >= 0) & (diagnosis >= 0))
 
     def _case_values(self, pair: Pair, form: forms.PerCase) -> Floats:
         def column(name: str, sql: str = _CASE_SCORES, **parameters: object) -> Floats:
-            scores, values = self._of_pair(pair, sql, **parameters), np.full(self.n_cases, np.nan)
+            scores = self._of_pair(pair, sql, **parameters)
+            values = np.full(self.n_cases, np.nan)
             case = self._index[scores["case_key"].astype(np.int32)]
             values[case[case >= 0]] = scores[name][case >= 0]
             return values

@@ -10,11 +10,11 @@ import pandas as pd
 from dxduck.analysis.frames import designed
 from dxduck.common.messages import DxduckError, listed, quoted
 from dxduck.common.resources import statement
+from dxduck.common.terms import term
 from dxduck.db.engine import Engine, used_parameters
 from dxduck.db.remembering import Remembering
 from dxduck.store.names import candidates, find_named
 from dxduck.store.sources import all_sources, find
-from dxduck.store.terms import term
 
 Names = str | Sequence[str] | None
 _MOST_CASES_TOGETHER = 5000  # up to here, planning a query takes longer than running it
@@ -38,6 +38,7 @@ class Pair:
     has_probabilities: bool
     has_grades: bool
     has_confidence: bool
+    has_order: bool  # whether the reference has an ordered class
     is_scoped: bool
     is_lower_better: bool
     is_cohort: bool  # whether the reference is a stored cohort
@@ -59,11 +60,21 @@ class Panel(Pair):
 
     @classmethod
     def of(cls, name: str, kind: str, members: dict[str, Pair]) -> "Panel":
-        own = [asdict(member) for member in members.values()]
-        shared = {key: all(each[key] for each in own) for key in own[0] if key.startswith("has_")}
-        most = {key: max(each[key] for each in own) for key in own[0] if key.startswith("n_")}
+        of_members = [asdict(member) for member in members.values()]
+        shared = {
+            key: all(each[key] for each in of_members)
+            for key in of_members[0]
+            if key.startswith("has_")
+        }
+        most = {
+            key: max(each[key] for each in of_members)
+            for key in of_members[0]
+            if key.startswith("n_")
+        }
         measures = frozenset.intersection(*(each.measures for each in members.values()))
-        fields: dict[str, Any] = own[0] | shared | most | {"source": name, "measures": measures}
+        fields: dict[str, Any] = (
+            of_members[0] | shared | most | {"source": name, "measures": measures}
+        )
         return cls(**fields, kind=kind, members=members)
 
 
@@ -75,9 +86,14 @@ def all_members(pairs: Sequence[Pair]) -> list[Pair]:
     return [member for pair in pairs for member in members_of(pair)]
 
 
+def sql_ids(pairs: Sequence[Pair]) -> str:
+    """Return them for `in (...)`. SQL takes no empty list, and no pair has the id 0."""
+    return ", ".join(str(pair.pair_id) for pair in pairs) or "0"
+
+
 def cases_of_any(engine: Engine, pair: Pair) -> "pd.Series[int]":
     """A panel covers the cases that any of its members does."""
-    ids = ", ".join(str(member.pair_id) for member in members_of(pair))
+    ids = sql_ids(members_of(pair))
     return engine.fetch(statement("sample.cases_of_any", pair_ids=ids), {})["case_key"]
 
 
@@ -87,6 +103,15 @@ def refuse_panels(pairs: Sequence[Pair], what: str) -> None:
             raise DxduckError(
                 f"{what} cannot take {quoted(pair.source)}, which is the mean of its {pair.kind}s. "
                 f"Name one of them, such as {quoted(members_of(pair)[0].source)}."
+            )
+
+
+def check_for_panels(pairs: Sequence[Pair], options: Mapping[str, object]) -> None:
+    for name in ("fixed_readers", "members", "method"):
+        if options.get(name) and not any(isinstance(pair, Panel) for pair in pairs):
+            raise DxduckError(
+                f"--{name.replace('_', '-')} needs a source with readers or runs, which "
+                "`dxduck load --reader` and `dxduck load --run` make."
             )
 
 
@@ -116,21 +141,22 @@ class Selection:
     def in_group(self, engine: Engine, sizes: Mapping[tuple[str, str], int]) -> "Selection":
         """Return the pairs as a subgroup has them, given its cases by source and reference."""
 
-        def own(pair: Pair) -> Pair:
+        def resized(pair: Pair) -> Pair:
             return replace(pair, n_cases=sizes.get((pair.source, pair.reference), 0))
 
         panels = [
-            replace(each, members={name: own(pair) for name, pair in each.members.items()})
+            replace(each, members={name: resized(pair) for name, pair in each.members.items()})
             for each in self.panels
         ]
-        return replace(self, engine=engine, pairs=list(map(own, self.pairs)), panels=panels)
+        return replace(self, engine=engine, pairs=list(map(resized, self.pairs)), panels=panels)
 
     def rows(self, name: str, **parameters: object) -> pd.DataFrame:
         return self.fetch(statement(name), **parameters)
 
     def fetch(self, sql: str, **parameters: object) -> pd.DataFrame:
         """Run a query that filters on $source and $reference, for these pairs."""
-        sql, parameters["reference"] = designed(self.engine, sql), self.reference
+        sql = designed(self.engine, sql)
+        parameters["reference"] = self.reference
         sources: Sequence[str | None] = self.sources
         parts = [
             self.engine.fetch(sql, used_parameters(sql, parameters | {"source": source}))
@@ -151,7 +177,8 @@ def all_pairs(engine: Engine) -> list[Pair]:
 
 def select(engine: Engine, source: Names = None, reference: str | None = None) -> Selection:
     """A panel's name stands for the panel, and SOURCE/MEMBER for one member."""
-    asked, members = as_list(source), engine.records("analysis.panel_members")
+    asked = as_list(source)
+    members = engine.records("analysis.panel_members")
     members = [each for each in members if not asked or each.member_of in asked]
     plain = [name for name in asked if all(name != each.member_of for each in members)]
     names = as_list([*plain, *(each.source for each in members)]) if asked else []
@@ -172,7 +199,7 @@ def select(engine: Engine, source: Names = None, reference: str | None = None) -
     for pair in pairs:
         if each := by_source.get(pair.source):
             grouped[each.member_of, each.kind, pair.reference][each.member] = pair
-    panels = [Panel.of(name, kind, own) for (name, kind, _), own in grouped.items()]
+    panels = [Panel.of(name, kind, by_name) for (name, kind, _), by_name in grouped.items()]
     return Selection(engine, pairs, names, reference, panels, plain)
 
 

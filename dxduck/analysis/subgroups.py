@@ -12,6 +12,7 @@ import pandas as pd
 from dxduck.analysis.selection import Selection
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, log, quoted, require_choice
+from dxduck.common.ordering import natural_key
 from dxduck.common.resources import statement
 from dxduck.db.engine import CaseSet, Engine
 from dxduck.options.analysing import Grouping
@@ -108,8 +109,10 @@ def known_groups(
     elif kind == "number" and (bins or values["number"].nunique() > _MOST_UNBINNED):
         groups = _ranges(name, bins or _quartiles(name, values))
     else:  # a few numbers are labels too, so 1.1 and 1.10 stay apart
-        labels = values.sort_values(["number", "value"] if kind == "number" else "value")["value"]
-        groups = [Group(name, label, "text") for label in labels.unique()]
+        labels = list(values.sort_values(["number", "value"])["value"].unique())
+        if kind != "number":
+            labels.sort(key=natural_key)
+        groups = [Group(name, label, "text") for label in labels]
     return groups
 
 

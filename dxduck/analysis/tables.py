@@ -42,7 +42,7 @@ def summary(
     regions: Sequence[Metric] = (),
 ) -> pd.DataFrame:
     """Without `has_areas` it is the view summary alone: no areas, measures or confidence."""
-    is_large = large.suits_arrays(selection)
+    is_large = large.is_large(selection)
     rows = large.summary(selection) if is_large else selection.rows("tables.summary")
     if has_areas:
         areas = large.auc(selection) if is_large else selection.rows("tables.auc")
@@ -69,11 +69,13 @@ def _with_classifiers_measures(
     }
     others = [metric for metric in registry.PER_DIAGNOSIS if metric.name not in means]
     singles = replace(selection, sources=list(rows.loc[is_single, "source"].unique()))
-    own = _diagnosis_rows(selection if is_single.all() else singles, others)
-    own = rows[_KEYS].assign(**means)[is_single].merge(own, on=_KEYS, suffixes=("", "_again"))
-    own = rows[_KEYS].merge(_with_fits(selection, own, regions), "left", _KEYS)
+    measures = _diagnosis_rows(selection if is_single.all() else singles, others)
+    measures = (
+        rows[_KEYS].assign(**means)[is_single].merge(measures, on=_KEYS, suffixes=("", "_again"))
+    )
+    measures = rows[_KEYS].merge(_with_fits(selection, measures, regions), "left", _KEYS)
     names = ["tn", "prevalence", *(metric.name for metric in [*others, *regions]), "caveats"]
-    columns = {name: own[name] for name in names}
+    columns = {name: measures[name] for name in names}
     columns["tn"] = as_counts(columns["tn"])
     return rows.assign(
         **{name: each.where(is_single, rows.get(name)) for name, each in (means | columns).items()}
@@ -114,10 +116,10 @@ def _with_fits(selection: Selection, rows: pd.DataFrame, regions: Sequence[Metri
     """Add what no view holds, and say why any measure has no value."""
     metrics = [*registry.PER_DIAGNOSIS, *regions]
 
-    def extend(engine: Engine, pair: Pair, own: pd.DataFrame) -> pd.DataFrame:
-        own = with_calibration(engine, pair, own)
-        own = with_regions(regions, engine, pair, own) if regions else own
-        return with_caveats(pair, own, metrics)
+    def extend(engine: Engine, pair: Pair, of_pair: pd.DataFrame) -> pd.DataFrame:
+        of_pair = with_calibration(engine, pair, of_pair)
+        of_pair = with_regions(regions, engine, pair, of_pair) if regions else of_pair
+        return with_caveats(pair, of_pair, metrics)
 
     if rows.empty:
         names = [*(metric.name for metric in metrics), "caveats"]
@@ -245,14 +247,14 @@ def of_each_group(
         sizes = engine.query("subgroups.sizes")
         if sizes.empty:
             continue
-        own = selection.in_group(
+        in_group = selection.in_group(
             engine, {(s, r): n for s, r, n in sizes[[*_KEYS, "n_cases"]].values}
         )
-        sizes = with_means(own.with_members(), sizes)
+        sizes = with_means(in_group.with_members(), sizes)
         labels = sizes[_KEYS].assign(
             attribute=group.attribute, group=group.label, is_small=sizes["n_cases"] < SMALL
         )
-        parts.append(labels.merge(table(own), on=_KEYS))
+        parts.append(labels.merge(table(in_group), on=_KEYS))
     if not parts:
         raise DxduckError("No case is scored, so there are no subgroups. Run `dxduck validate`.")
     rows = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)

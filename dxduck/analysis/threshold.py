@@ -5,18 +5,27 @@ import pandas as pd
 
 from dxduck.analysis import notices
 from dxduck.analysis.means import as_counts
+from dxduck.analysis.optimism import RATES
 from dxduck.analysis.panels import sample_of
-from dxduck.analysis.selection import Pair, Panel, Selection, find_diagnosis, members_of
+from dxduck.analysis.selection import (
+    Pair,
+    Panel,
+    Selection,
+    cases_of_any,
+    find_diagnosis,
+    members_of,
+)
 from dxduck.analysis.tables import curve_basis, diagnoses
 from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics import forms, registry
 from dxduck.metrics.metric import Metric
 from dxduck.options.analysing import GoalOptions, ThresholdOptions
-from dxduck.stats.answers import Answers
+from dxduck.stats.decisions.thresholds import Goal, best_points, cross_validated
 from dxduck.stats.estimators.regions import OperatingPoint
+from dxduck.stats.measures.answers import Answers
 from dxduck.stats.results import Inference
-from dxduck.stats.thresholds import Goal, best_points, cross_validated
+from dxduck.store.chosen import Choice
 
 _OUT_OF_SAMPLE = ("sensitivity", "specificity", "ppv", "npv", "f1", "fbeta", "youden", "cost")
 _OTHER_RATE = {"sensitivity": "specificity", "specificity": "sensitivity"}
@@ -37,7 +46,13 @@ def parse_goal(options: GoalOptions) -> Goal:
         raise DxduckError("Costs and --beta are two goals. Choose one with --goal.")
     if goal == "f1" and beta not in (None, 1):
         raise DxduckError("--beta belongs to --goal fbeta.")
-    inferred = "cost" if has_costs else "fbeta" if beta is not None else None if given else "f1"
+    inferred: str | None
+    if has_costs:
+        inferred = "cost"
+    elif beta is not None:
+        inferred = "fbeta"
+    else:
+        inferred = None if given else "f1"
     cost_fn, cost_fp, beta = (1 if value is None else value for value in (cost_fn, cost_fp, beta))
     return Goal(
         goal or inferred,
@@ -141,12 +156,19 @@ def _check_pooled(goal: Goal) -> None:
         log.warning("This goal rests on weighted specificity. %s", notices.WEIGHTED_AREA_CAUTION)
 
 
-def cutoff_of(points: pd.DataFrame) -> tuple[float | None, int | None, str | None]:
-    """Return the threshold, top and diagnosis to store: of tied points, the most sensitive."""
+def choice_of(engine: Engine, pair: Pair, goal: Goal, points: pd.DataFrame) -> Choice:
+    """Return what to store: of tied points, the most sensitive."""
     point = points.astype(object).where(points.notna(), None).iloc[-1]
     if point["top"] == 0:
         raise DxduckError("Listing nothing is best, and no list length can store that.")
-    return point["threshold"], point["top"], point["diagnosis"]
+    # At a stated prevalence, the other rates are another population's and not the study's.
+    kept = RATES if goal.prevalence is None else ("sensitivity", "specificity")
+    rates = pd.DataFrame(
+        [(rate, point[rate], point[f"cv_{rate}"]) for rate in kept],
+        columns=["metric", "apparent", "cross_validated"],
+    ).astype({"apparent": "Float64", "cross_validated": "Float64"})
+    bounds = point["threshold"], point["top"], point["diagnosis"]
+    return Choice(*bounds, point["goal"], rates, cases_of_any(engine, pair))
 
 
 def warn_if_missed(selection: Selection, points: pd.DataFrame) -> None:

@@ -22,11 +22,11 @@ _OF_WHOLE_STUDY = ("validation",)
 def restrictable(query: str, tables: Collection[str], engine: Engine) -> str:
     """Return the query with each view named in full. `tables` are those with a stand-in."""
     tree = parse_select(query)
-    own_tables, own_functions = _analysts_own(engine)
+    analysts_tables, analysts_macros = _analysts_objects(engine)
     public = {view.name for view in public_views()}.difference(_OF_WHOLE_STUDY)
     in_main = main_views(not design_of(engine).is_empty)
     readable = {
-        **dict.fromkeys(("", "main"), public - own_tables),
+        **dict.fromkeys(("", "main"), public - analysts_tables),
         "metrics_v1": public,
         "metrics_v2": {view.name for view in public_views("metrics_v2")},
         "dx_store": {*tables, *_WITHOUT_CASES},
@@ -34,8 +34,8 @@ def restrictable(query: str, tables: Collection[str], engine: Engine) -> str:
     for function in tree.find_all(exp.Func):
         is_unknown = isinstance(function, exp.Anonymous)
         names = {name.lower() for name in ([function.name] if is_unknown else function.sql_names())}
-        if names & own_functions or (is_unknown and not names & _built_in_functions()):
-            raise _unrestricted(function.name if is_unknown else min(names & own_functions))
+        if names & analysts_macros or (is_unknown and not names & _built_in_functions()):
+            raise _unrestricted(function.name if is_unknown else min(names & analysts_macros))
     # These can name a table in a string, where no renaming reaches it.
     for clause in tree.find_all(exp.Lateral, exp.Summarize, exp.Describe):
         if not isinstance(clause.this, exp.Query | exp.Unnest):
@@ -78,13 +78,13 @@ def _cte_name(name: str) -> str:
     return f"with_{name}"
 
 
-def _analysts_own(engine: Engine) -> tuple[set[str], set[str]]:
+def _analysts_objects(engine: Engine) -> tuple[set[str], set[str]]:
     """Return the tables and macros that may hide a view or a function of the same name."""
     if not isinstance(engine, Database):
         return set(), set()
     return (
         {name for (name,) in engine.run("store.analysts_objects", mark=MARK)},
-        {name for (name,) in engine.run("restrict.own_functions")},
+        {name for (name,) in engine.run("restrict.analysts_macros")},
     )
 
 

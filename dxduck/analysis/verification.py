@@ -10,6 +10,7 @@ import pandas as pd
 from dxduck.analysis.frames import design_of
 from dxduck.analysis.selection import Pair, all_members
 from dxduck.common.messages import quoted
+from dxduck.common.notes import Decisive
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 
@@ -44,14 +45,14 @@ class _Gap:
     def chi_square(self) -> float:
         """The likelihood ratio's, which unlike Pearson's is not swayed by one rare result."""
         pooled = _deviance(self.n_verified + self.n_others_verified, self.n_cases + self.n_others)
-        own = _deviance(self.n_verified, self.n_cases)
-        return max(pooled - own - _deviance(self.n_others_verified, self.n_others), 0)
+        by_cell = _deviance(self.n_verified, self.n_cases)
+        return max(pooled - by_cell - _deviance(self.n_others_verified, self.n_others), 0)
 
     @property
     def notice(self) -> str:
         source, (share, others) = self.pair.source, self.shares
         remedy = f"`dxduck design --verified-by {shlex.quote(source)}` corrects it"
-        return (
+        return Decisive(
             f"Verification bias: the reference {quoted(self.pair.reference)} covers {share:.1%} of "
             f"the cases where {quoted(source)} {self.result}, but {others:.1%} of its others. "
             f"Results on the covered cases alone may be far off. If that result decided who was "
@@ -85,11 +86,10 @@ def _clear_gaps(pair: Pair, rows: pd.DataFrame) -> Iterator[_Gap]:
         return
     n_tests = len(rows) if len(rows) > 2 else 1  # for Bonferroni's correction
     all_cases, all_verified = int(rows["n_cases"].sum()), int(rows["n_verified"].sum())
+    wordings = _RESULTS if pair.has_choice else _RESULTS | _CALLS
     columns = rows[["kind", "diagnosis", "n_cases", "n_verified"]]
     for kind, diagnosis, n_cases, n_verified in columns.itertuples(index=False):
-        result = (_RESULTS if pair.has_choice else _RESULTS | _CALLS)[kind].format(
-            quoted(diagnosis)
-        )
+        result = wordings[kind].format(quoted(diagnosis))
         gap = _Gap(
             pair, result, n_cases, n_verified, all_cases - n_cases, all_verified - n_verified
         )

@@ -9,6 +9,8 @@ from typer import Argument, Option
 
 from dxduck.cli.shell import CHECK_FAILED, Format, command, show
 from dxduck.common.messages import listed, log
+from dxduck.common.option_checks import settled
+from dxduck.common.unused_options import refuse_unused
 from dxduck.options.analysing import (
     ClaimsOptions,
     CompareOptions,
@@ -18,10 +20,8 @@ from dxduck.options.analysing import (
     QueryTestOptions,
     ThresholdOptions,
 )
-from dxduck.options.checking import settled
 from dxduck.options.declaration import declared
 from dxduck.options.planning import PilotOptions, PlanOptions, StatedOptions
-from dxduck.options.unused import refuse_unused
 from dxduck.present import blocks, flow
 from dxduck.present.claims import layout as claims_layout
 from dxduck.present.leaderboard import layout
@@ -145,10 +145,16 @@ def diff(
     output_format: Format = "table",
     **options: Unpack[DiffOptions],
 ) -> None:
-    """What changed between two versions of a program; a gate for CI."""
+    """What changed between two versions of a program; a gate for CI.
+
+    For a protocol's margin, which missing results do not fail, use `dxduck claims`.
+    """
     from dxduck.analysis.diff import note_untested
 
     metrics = study.diff(old, new, **options)
+    failed = metrics[metrics["gate"] == "failed"]
+    for reason, rows in failed.groupby("gate_reason", sort=False):
+        log.warning("The gate failed on %s: %s.", listed(rows["metric"].unique()), reason)
     if part in (None, "metrics"):
         show(metrics, output_format, blocks.tests)
     changes = partial(
@@ -170,8 +176,7 @@ def diff(
             print(f"\nChanges by {name}: {len(rows):,}, losses first; --show {name} lists all")
             if len(rows):
                 show(rows.head(_MOST_CHANGES_SHOWN), output_format, blocks.changes)
-    if len(failed := metrics.loc[metrics["gate"] == "failed", "metric"].unique()):
-        log.warning("The gate failed on %s.", listed(failed))
+    if len(failed):
         raise typer.Exit(CHECK_FAILED)
 
 
@@ -181,7 +186,7 @@ def plan(
     output_format: Format = "table",
     **options: Unpack[PlanOptions],
 ) -> None:
-    """How many cases a study needs: for an interval's --margin, or to show a --difference.
+    """How many cases a study needs: for an interval's --margin, a --difference or a --claim.
 
     State what you expect, or name a pilot study: for a difference, with --source twice.
     """

@@ -18,11 +18,11 @@ DELIVER = "Hand it on"
 def report(
     study: Study,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help=".html, .md or .xlsx.")
+        Path, Option("--output", "-o", metavar="FILE", help=".html, .docx, .md or .xlsx.")
     ] = Path("report.html"),
     **options: Unpack[ReportOptions],
 ) -> None:
-    """Write the study's report: one page that works offline."""
+    """Write the study's report: one page that works offline, or a Word file."""
     log.info("Wrote %s.", study.report(output, **options))
 
 
@@ -33,8 +33,8 @@ def plot(
         str,
         Argument(
             metavar="KIND",
-            help="estimates, differences, roc, top-k, diagnosis-rocs, missed, subgroups, flow, "
-            "frontier, confidence-calibration, share-answered; "
+            help="estimates, differences, roc, top-k, diagnosis-rocs, missed, classes, subgroups, "
+            "flow, frontier, confidence-calibration, share-answered; "
             "and for one diagnosis confusion, pr, threshold, cost, calibration, net-benefit.",
         ),
     ],

@@ -12,7 +12,8 @@ def flag(each: Declared, section: str | None) -> Parameter:
     kind: Any = each.kind
     default = each.option.default
     if each.item_kind:  # numbers come in one flag, with commas between them
-        kind, default = str if each.item_kind is float else list[str], None
+        kind = str if each.item_kind is float else list[str]
+        default = None
     # A switch that is off by default needs no --no- form.
     names = [each.flag] if default is False else []
     option = typer.Option(

@@ -6,16 +6,18 @@ from typing import Any, NamedTuple
 
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from dxduck.cli.examples import EXAMPLES
 from dxduck.options import analysing, planning, preparing, shared
 from dxduck.options.declaration import declared
+from dxduck.options.examples import EXAMPLES
 
 ARGUMENTS, OPTIONS = "Arguments", "Options"
+_EVERYDAY = ("demo", "evaluate", "load", "summary", "compare", "errors", "report")
 # A command that takes all the options of one of these lists them under its title.
 _GROUPS = {
     preparing.Naming: "Sources",
     preparing.EntryColumns: "Layout and columns",
     preparing.Labels: "Labels and results of --layout binary",
+    preparing.LoadedCases: "Cases",
     preparing.CaseColumns: "Cases",
     preparing.Cut: "Usual output",
     preparing.SetOptions: "How it is scored",
@@ -118,5 +120,12 @@ class HelpedGroup(TyperGroup):
 
     def _tasks(self) -> Iterator[tuple[str, list[Entry]]]:
         width = max(map(len, self.commands))
-        for task, commands in commands_by_task(self).items():
-            yield task, [Entry(each.name.ljust(width), paragraphs(each)[0]) for each in commands]
+        everyday = [self.commands[name] for name in _EVERYDAY if name in self.commands]
+        others = {
+            task: [each for each in commands if each not in everyday]
+            for task, commands in commands_by_task(self).items()
+        }
+        for task, commands in {"Everyday commands": everyday, **others}.items():
+            entries = [Entry(str(each.name).ljust(width), paragraphs(each)[0]) for each in commands]
+            if entries:
+                yield task, entries

@@ -5,8 +5,9 @@ from typing import Annotated, Unpack
 
 import typer
 
-from dxduck.cli.shell import CHECK_FAILED, command
-from dxduck.options.judging import JudgeOptions, ReviewOptions
+from dxduck.cli.shell import CHECK_FAILED, Format, command, show
+from dxduck.options.judging import JudgeOptions, ReviewOptions, VerdictOptions
+from dxduck.present import blocks
 from dxduck.study import Study
 
 JUDGE = "Judge free text"
@@ -32,9 +33,24 @@ def judge(study: Study, **options: Unpack[JudgeOptions]) -> None:
 def review(
     study: Study,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="A new .csv or .xlsx file.")
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", help="A new .html, .xlsx or .csv file."),
     ],
     **options: Unpack[ReviewOptions],
 ) -> None:
-    """Write a blinded file for a person to judge: by default, all that they have not yet."""
+    """Write a blinded page or sheet for a person to judge: by default, all that they have not yet.
+
+    A page works offline in any browser, and saves a file for `dxduck verdicts`.
+    """
     study.review(output, **options)
+
+
+@command(JUDGE)
+def verdicts(
+    study: Study,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]")] = None,
+    output_format: Format = "table",
+    **options: Unpack[VerdictOptions],
+) -> None:
+    """Load a person's verdicts: the file that a review's page saved, or its sheet filled in."""
+    show(study.verdicts(file, **options), output_format, blocks.judges)

@@ -1,20 +1,26 @@
 """Commands that print a study's metrics."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Unpack
 
 from typer import Argument, Option
 
 from dxduck.analysis.flow import HAS_INDETERMINATE
 from dxduck.cli.shell import Format, command, show
+from dxduck.common.messages import log
 from dxduck.options.analysing import (
+    AgreementOptions,
     CurveOptions,
     DiagnosesOptions,
+    ErrorsOptions,
     IndeterminateOptions,
     SummaryOptions,
 )
 from dxduck.options.declaration import declared
+from dxduck.options.evaluating import EvaluateOptions
 from dxduck.options.shared import Restricting, Selecting
 from dxduck.present import blocks
+from dxduck.present import errors as error_blocks
 from dxduck.present import flow as flow_blocks
 from dxduck.study import Study
 
@@ -22,10 +28,32 @@ MEASURE = "Read its metrics"
 
 
 @command(MEASURE)
+def evaluate(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="A table with the truth in it.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Also write the report.")
+    ] = None,
+    output_format: Format = "table",
+    **options: Unpack[EvaluateOptions],
+) -> None:
+    """One line from a file to its results: `load`, `summary --ci` and `compare`, with no study.
+
+    It takes the flags of `dxduck load`. csv and json hold the summary alone.
+    """
+    from dxduck.study.evaluating import evaluate
+
+    found = evaluate(files, output=output, **options)
+    show(found.summary, output_format, blocks.summary)
+    for rows, layout in [] if output_format in ("csv", "json") else found.tables[1:]:
+        print()
+        show(rows, output_format, layout)
+
+
+@command(MEASURE)
 def summary(
     study: Study, output_format: Format = "table", **options: Unpack[SummaryOptions]
 ) -> None:
-    """How good each source is: Fraser's measures, or a classifier's."""
+    """How good each source is, by the measures that suit the study."""
     rows = study.summary(**options)
     show(rows, output_format, blocks.summary)
     is_plain = not (options["by"] or options["audit"]) and output_format not in ("csv", "json")
@@ -33,6 +61,19 @@ def summary(
         shared: Any = {k: v for k, v in options.items() if k in declared(IndeterminateOptions)}
         print()
         show(study.indeterminate(**shared), output_format, flow_blocks.both_analyses)
+
+
+@command(MEASURE)
+def errors(study: Study, output_format: Format = "table", **options: Unpack[ErrorsOptions]) -> None:
+    """The cases that each source got wrong: what it said, the truth, and who decided.
+
+    A table cuts long texts. csv and json have them in full, with the whole answer.
+    """
+    rows = study.errors(**options)
+    if rows.empty:
+        log.info("There is no such case.")
+    layout = error_blocks.missed_by_all if options["missed_by_all"] else error_blocks.of_each_source
+    show(rows, output_format, layout)
 
 
 @command(MEASURE)
@@ -80,12 +121,13 @@ def curve(study: Study, output_format: Format = "table", **options: Unpack[Curve
 def agreement(
     study: Study,
     a: Annotated[str, Argument(metavar="A")],
-    b: Annotated[str, Argument(metavar="B")],
+    b: Annotated[str | None, Argument(metavar="[B]")] = None,
+    others: Annotated[list[str] | None, Argument(metavar="[MORE...]")] = None,
     output_format: Format = "table",
-    **options: Unpack[Restricting],
+    **options: Unpack[AgreementOptions],
 ) -> None:
-    """Cohen's kappa between any two sources, references too."""
-    show(study.agreement(a, b, **options), output_format, blocks.agreement)
+    """How far raters agree: two sources, references too; more of them; or one panel's readers."""
+    show(study.agreement(a, b, *others or (), **options), output_format, blocks.agreement)
 
 
 @command(MEASURE)

@@ -30,11 +30,11 @@ from dxduck.study import Study
 if TYPE_CHECKING:
     from dxduck.manifest import Built
 
-START, PREPARE = "Start", "Put a study together"
+PREPARE = "Put a study together"
 Source = Annotated[str, Argument(metavar="SOURCE")]
 
 
-@command(START)
+@command(PREPARE)
 def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("dxduck-demo")) -> None:
     """Build a synthetic cardiology study and its report."""
     from dxduck import manifest
@@ -52,7 +52,7 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("dxduck-demo"
     print("See every command:    dxduck --help")
 
 
-@command(START)
+@command(PREPARE)
 def build(
     manifest: Annotated[Path, Argument(metavar="STUDY.toml")],
     force: Annotated[bool, Option("--force", help="Keep a study that fails validation.")] = False,
@@ -90,6 +90,7 @@ def load(
     matrix    a row per case, a yes/no column per diagnosis
     scores    a row per case, a score column per diagnosis
     binary    a row per case, with a --label and --score columns
+    counts    a row per two-by-two table, with columns tp, fp, fn and tn
     hit-rank  a row per case, with the --rank at which a judge found the answer
 
     In all but wide, matrix and scores, a repeated --diagnosis, --rank or --score makes each

@@ -18,7 +18,7 @@ from dxduck.cli.repeated import overridden_values
 from dxduck.common.messages import DxduckError, log
 from dxduck.common.progress import paused, working
 from dxduck.common.wording import in_shell
-from dxduck.options.declaration import declared, own_and_declared
+from dxduck.options.declaration import declared, parameters_and_options
 from dxduck.present import blocks
 from dxduck.present.formats import render
 from dxduck.study import Study
@@ -82,7 +82,8 @@ class _Stderr(logging.Handler):
         message = record.getMessage()
         if message not in self.said:
             self.said.add(message)
-            print(("note: " if record.levelno > logging.INFO else "") + message, file=sys.stderr)
+            prefix = "note: " if record.levelno > logging.INFO else ""
+            print(prefix + message, file=sys.stderr, flush=True)
 
 
 class _Command(HelpedCommand):
@@ -106,19 +107,19 @@ def command(
     """
 
     def register(function: Command) -> Command:
-        own, options = own_and_declared(function)
+        explicit, options = parameters_and_options(function)
         flags = declared(options).values() if options else []
         sections = titles(options) if options else {}
         parameters = [
-            *own,
+            *explicit,
             *(flag(each, sections.get(each.name)) for each in flags if each.name not in without),
         ]
-        has_study = own[0].name == "study"
+        has_study = explicit[0].name == "study"
         if has_study:
             limit = Parameter(
                 "memory_limit", Parameter.KEYWORD_ONLY, default=None, annotation=MemoryLimit
             )
-            parameters = [own[0].replace(name="db", annotation=_Db), *parameters[1:], limit]
+            parameters = [explicit[0].replace(name="db", annotation=_Db), *parameters[1:], limit]
 
         @wraps(function)
         def run(**arguments: Any) -> None:
@@ -136,7 +137,8 @@ def command(
 
 
 def _reporting(name: str, function: Command, arguments: dict[str, Any]) -> None:
-    handler, level = _Stderr(), log.level
+    handler = _Stderr()
+    level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

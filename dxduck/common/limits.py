@@ -14,3 +14,4 @@ RANK = 1_000_000
 SOURCES = 10_000  # pair ids start above it
 CODE_STEPS = 64  # as in sql/derive/codings.sql and relatives.sql
 GROUPS = 100
+ORDERED_CLASSES = 101  # a scale from 0 to 100

@@ -46,7 +46,8 @@ def spoken(output: str) -> tuple[str, bool]:
             start = None
         else:
             # With no opening, which the prompt held, all before was reasoning.
-            pieces, start = pieces if start is None else [], marker.end()
+            pieces = pieces if start is None else []
+            start = marker.end()
     pieces += [] if start is None else [output[start:]]
     text, n_unknown = _UNKNOWN.subn("\n", _CONTROL.sub("", "\n\n".join(pieces)))
     return text, not n_unknown

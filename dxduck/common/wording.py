@@ -13,7 +13,7 @@ from dxduck.options.declaration import Declared, declared
 
 _in_shell = ContextVar("in_shell", default=False)
 _FLAG = r"(?<![\w/.-])--(?P<flag>[a-z][a-z-]*)(?: (?P<value>[\w-]+|[,.](?!\w)))?"
-_USERS_TEXT = r"""(?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
+USERS_TEXT = r"""(?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
 _COMMAND = r"`dxduck (?P<command>[a-z-]+)(?P<flags>[^`]*)`"
 
 
@@ -27,10 +27,12 @@ def in_shell() -> Iterator[None]:
 
 
 def in_callers_words(message: str) -> str:
+    return message if _in_shell.get() else in_pythons_words(message)
+
+
+def in_pythons_words(message: str) -> str:
     """Turn --layout list into `layout='list'`, and `dxduck set --only` into `set(only=...)`."""
-    if _in_shell.get():
-        return message
-    return re.sub(f"{_USERS_TEXT}|{_COMMAND}|{_FLAG}", _reworded, message)
+    return re.sub(f"{USERS_TEXT}|{_COMMAND}|{_FLAG}", _reworded, message)
 
 
 def _reworded(found: re.Match[str]) -> str:
@@ -46,7 +48,8 @@ def _reworded(found: re.Match[str]) -> str:
 
 def _keyword(found: re.Match[str]) -> tuple[str, str | None]:
     """Return a flag as a keyword, and the word after it unless that is its value."""
-    name, word = found["flag"].replace("-", "_"), found["value"]
+    name = found["flag"].replace("-", "_")
+    word = found["value"]
     options = _options()[name]
     if word == "none" or any(word in each.choices for each in options):
         return f"{name}={word!r}", None

@@ -1,5 +1,6 @@
 """A DuckDB connection that stays offline, writes files old readers open, and fails clearly."""
 
+import math
 import re
 from collections import namedtuple
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,9 +24,12 @@ from dxduck.db.macros import Macros
 _SCHEMA_NAMES = {"dx_store", "metrics_v1", "metrics_v2"}
 _EXPLAIN = re.compile(r"\s*explain\s+(analy[sz]e\b)?", re.IGNORECASE)
 _EXACT_IN_A_DOUBLE = 2**53
+_ROWS_IN_A_VECTOR = 2048
 
 
 class Database(Engine):
+    is_local = True
+
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
         self._set_ids = count()
@@ -41,6 +45,13 @@ class Database(Engine):
 
     def fetch(self, sql: str, parameters: Mapping[str, object]) -> pd.DataFrame:
         return self.send(sql, dict(parameters)).df()
+
+    def in_parts(
+        self, sql: str, parameters: Mapping[str, object], n_rows: int
+    ) -> Iterator[pd.DataFrame]:
+        result = self.send(sql, dict(parameters))
+        while len(rows := result.fetch_df_chunk(math.ceil(n_rows / _ROWS_IN_A_VECTOR))):
+            yield rows
 
     def records(self, name: str, /, **parameters: object) -> list[Any]:
         rows = self.run(name, **parameters)  # a DataFrame takes longer to make than such a query

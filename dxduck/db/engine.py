@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -32,7 +32,8 @@ class CaseSet:
 
 class Engine(ABC):
     is_group = False  # whether it sees only a subgroup of --by
-    has_room = False  # whether the rows are on this machine, and no memory limit was set
+    is_local = False  # whether the rows are on this machine
+    has_room = False  # whether they are, and no memory limit was set
     cohort: str | None = None  # under --where, a sentence that says which cases it sees
     judges: Sequence[str] = ()  # those that --judge names
     is_audited = False  # whether --audit corrects what it gives
@@ -45,6 +46,13 @@ class Engine(ABC):
     @abstractmethod
     def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
         """Run a user's query, refusing anything but one SELECT."""
+
+    def in_parts(
+        self, sql: str, parameters: Mapping[str, object], n_rows: int
+    ) -> Iterator[pd.DataFrame]:
+        """Yield a query's rows, about so many at a time if it can. Run no other query meanwhile."""
+        if len(rows := self.fetch(sql, parameters)):
+            yield rows
 
     @property
     def unrestricted(self) -> "Engine":

@@ -1,6 +1,6 @@
 """An engine for work that asks the same of each source many times."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -16,9 +16,10 @@ class Remembering(Engine):
 
     def __init__(self, engine: Engine, together: Sequence[int] = ()) -> None:
         """`together` are the ids of pairs so small that one query for all beats one for each."""
-        self._engine, self._together = engine, frozenset(together)
+        self._engine = engine
+        self._together = frozenset(together)
         self.is_group, self.cohort, self.judges = engine.is_group, engine.cohort, engine.judges
-        self.has_room = engine.has_room
+        self.is_local, self.has_room = engine.is_local, engine.has_room
         self._kept: dict[Hashable, object] = {}
         self._rows: dict[Hashable, pd.DataFrame] = {}
         self._room = _MOST_ROWS
@@ -46,6 +47,11 @@ class Remembering(Engine):
     def records(self, name: str, /, **parameters: object) -> list[Any]:
         make = partial(super().records, name, **parameters)
         return self.kept((name, *parameters.items()), make)
+
+    def in_parts(
+        self, sql: str, parameters: Mapping[str, object], n_rows: int
+    ) -> Iterator[pd.DataFrame]:
+        return self._engine.in_parts(sql, parameters, n_rows)
 
     def ask(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
         return self._engine.ask(query, parameters)

@@ -42,7 +42,8 @@ class Asking:
         self.why_stopped: str | None = None
         self._n_failed_in_a_row = self._n_silent_in_a_row = 0
         self._concurrency = 1
-        self._stopped, self._counting = Event(), Lock()
+        self._stopped = Event()
+        self._counting = Lock()
 
     def ask_all(self, questions: Collection[Question], concurrency: int) -> None:
         # In a new order each time, so that a few which always fail cannot hold up the rest.
@@ -93,8 +94,9 @@ class Asking:
                     n_silences += 1
                     self._count_silence(str(error))
                 # A try that times out is slow, so only one follows it, and none at the start.
-                most = _RETRIES if self._has_replied else _FIRST_RETRIES
-                if n_retries >= most or n_silences > self._has_replied:
+                most_retries = _RETRIES if self._has_replied else _FIRST_RETRIES
+                most_silences = 1 if self._has_replied else 0
+                if n_retries >= most_retries or n_silences > most_silences:
                     raise
                 if self._stopped.wait(self._pause(error, n_retries)):
                     raise

@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.messages import DxduckError, counted, log, quoted, say_held_notes
+from dxduck.common.notes import first_few
 from dxduck.db.database import Database
 from dxduck.judging.asking import Asking
 from dxduck.judging.by_rules import RULES
@@ -29,7 +30,8 @@ Questions = dict[Question, list[tuple[str, str]]]  # each with the keys of what 
 
 
 def judge_by_model(file: StudyFile, journals: Journals, options: ModelOptions) -> pd.DataFrame:
-    address, model = checked_address(options["server"] or ""), options["model"] or ""
+    address = checked_address(options["server"] or "")
+    model = options["model"] or ""
     _check(options)
     subject: Subject = Answers() if options["answers"] else Pairs()
     prompt = read_prompt(options["prompt"], subject.key) if options["prompt"] else subject.prompt
@@ -48,7 +50,8 @@ def _judge(
     address: str,
     options: ModelOptions,
 ) -> pd.DataFrame:
-    journal, prompt = journals.of(judge, subject.suffix), judge.prompt or ""
+    journal = journals.of(judge, subject.suffix)
+    prompt = judge.prompt or ""
     with file.reading() as database:
         is_replacing = _is_replacing(database, judge, options["replace"])
         questions = _questions(subject, database, None if is_replacing else judge.judge, journal)
@@ -62,6 +65,7 @@ def _judge(
     with closing(Server(address, judge.model or "", options["timeout"], settings)) as server:
         asking = Asking(server, prompt, subject.read, keep)
         journal.add()  # find out now if it cannot be written
+        say_held_notes()
         try:
             asking.ask_all(questions, options["concurrency"])
         finally:
@@ -155,21 +159,25 @@ def _store(
 
 def _tell_unanswered(asking: Asking, questions: Questions, subject: Subject) -> None:
     def named(some: Sequence[Question]) -> str:
-        names = [subject.name(each, questions[each][0]) for each in sorted(some)[:_MOST_NAMED]]
-        return ", ".join(names) + (" and others" if len(some) > _MOST_NAMED else "")
+        names = [subject.name(each, questions[each][0]) for each in sorted(some)]
+        return first_few(names, _MOST_NAMED)
 
     if asking.unreadable:
         log.warning(
             "%s could not be read, such as %s. %s: %s.",
             counted(len(asking.unreadable), "reply", "replies"),
-            *(asking.last_unreadable, subject.unreadable, named(asking.unreadable)),
+            asking.last_unreadable,
+            subject.unreadable,
+            named(asking.unreadable),
         )
     if asking.declined:
         log.warning(
             "The server declined %s: %s. At the last, %s. Another model can rule on them, or a "
             "person with `%s`.",
             counted(len(asking.declined), subject.noun),
-            *(named(asking.declined), asking.last_declined, subject.review),
+            named(asking.declined),
+            asking.last_declined,
+            subject.review,
         )
     n_questions = len(questions)
     left = (

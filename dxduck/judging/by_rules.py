@@ -41,7 +41,7 @@ def _store_respellings(database: Database) -> None:
 
 def _rules(pairs: pd.DataFrame) -> list[str | None]:
     """An alias has two names: its own text, and the label of its code."""
-    columns = ["listed_own_name", "reference_own_name", "listed_name", "reference_name"]
+    columns = ["listed_unaliased", "reference_unaliased", "listed_name", "reference_name"]
     return [
         _first_rule((listed, label), (reference, its_label))
         for listed, reference, label, its_label in pairs[columns].to_numpy().tolist()

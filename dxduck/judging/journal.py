@@ -63,7 +63,8 @@ class Journals:
     """
 
     def __init__(self, study: Path, *, is_draft: bool = False) -> None:
-        self._study, self._is_draft = study.absolute(), is_draft
+        self._study = study.absolute()
+        self._is_draft = is_draft
         self._stored: list[Journal] = []
         self._claimed: set[Judge] = set()
         self._claims = ExitStack()

@@ -26,7 +26,10 @@ def outcome(database: Database, judge: str, n_pairs: int, n_matches: int) -> pd.
     n_hits = database.value("judging.hits", judge=judge)
     log.info(
         "The %s joined %s of %s, which adds %s.",
-        *(judge, f"{n_matches:,}", counted(n_pairs, "unmatched pair"), counted(n_hits, "hit")),
+        judge,
+        f"{n_matches:,}",
+        counted(n_pairs, "unmatched pair"),
+        counted(n_hits, "hit"),
     )
     counts = {"n_pairs": n_pairs, "n_matches": n_matches, "n_hits": n_hits, "n_unanswered": 0}
     return pd.DataFrame([{"judge": judge, **counts}])

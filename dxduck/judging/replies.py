@@ -80,7 +80,8 @@ def read_ranking(reply: str, prompt: str, question: Question) -> Verdict | None:
     objects, _ = _parts(reply, prompt, question) or ([], "")
     if not objects or any(fields != objects[0] for fields in objects):
         return None
-    rank, quote = _whole_number(objects[0].get("rank")), objects[0].get("quote") or ""
+    rank = _whole_number(objects[0].get("rank"))
+    quote = objects[0].get("quote") or ""
     if rank is None or rank > _LAST_RANK or not isinstance(quote, str):
         return None
     # What a model only thought of is no hit.

@@ -1,5 +1,11 @@
-"""Choose what a person should judge, and write it as a file that gives nothing else away."""
+"""Choose what a person should judge, and write it as a file that gives nothing else away.
 
+Near spellings are those with a token-set ratio of 80 or more. The ontology's path between two texts
+is shown only in a doubtful review by someone with no sample, so that an audit stays blind. A new
+draw takes other cases, and drops any earlier draw of which the person has judged nothing.
+"""
+
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +17,12 @@ from dxduck.common.resources import statement
 from dxduck.db.database import Database
 from dxduck.judging.by_rules import RULES
 from dxduck.judging.review_file import writer_of
+from dxduck.judging.review_page import page
+from dxduck.judging.review_return import draws
 from dxduck.options.judging import ReviewOptions
+from dxduck.read.staging.verdict_files import STAMP_COLUMN, Stamp
 from dxduck.store import answer_rulings, judges
+from dxduck.store.attributes import find_attribute
 from dxduck.store.file import StudyFile
 
 _NEAR = 80  # of 100. Two short names that share only "syndrome" score about 70.
@@ -23,30 +33,57 @@ _SHOWN = ["case_id", "reference", "reference_label", "listed", "listed_label"]
 
 def write_review(file: StudyFile, output: Path, options: ReviewOptions) -> pd.DataFrame:
     _check(output, options)
-    write, name = writer_of(output), options["judge"]
-    if options["sample"] is None:
+    name = options["judge"]
+    if not options["sample"]:
         with file.reading() as database:
+            if options["sample"] == 0 and not draws(database, name):
+                raise DxduckError(f"{quoted(name)} has no sample yet, so --sample is at least 1.")
             rows = _rows(database, options)
-        if rows.empty:
-            log.warning("There is nothing for %s to judge, so no file is written.", quoted(name))
-            return rows
-        with replacing(output) as draft:
-            write(rows, draft)
+            if rows.empty:
+                log.warning(
+                    "There is nothing for %s to judge, so no file is written.", quoted(name)
+                )
+                return rows
+            with replacing(output) as draft:
+                _write(database, rows, draft, output, options)
     else:
         # The file appears only once its draw is stored.
         with replacing(output) as draft, file.locked() as database, file.transaction(database):
             _draw(database, name, options["sample"], options["seed"])
             rows = _rows(database, options)
-            write(rows, draft)
+            _write(database, rows, draft, output, options)
     log.info(
-        "Wrote %s: %s on %s. Once it is filled in, load it with "
-        "`dxduck codes --kind verdicts --judge` and the name %s.",
+        "Wrote %s: %s on %s. %s with `dxduck verdicts --judge` and the name %s.",
         output,
-        counted(len(rows), "row"),
+        counted(len(rows), "item" if _is_page(output) else "row"),
         counted(rows["case_id"].nunique(), "case"),
+        "Load the file that it saves" if _is_page(output) else "Once it is filled in, load it",
         quoted(name),
     )
     return rows
+
+
+def _is_page(output: Path) -> bool:
+    return output.suffix.lower() in (".html", ".htm")
+
+
+def _write(
+    database: Database, rows: pd.DataFrame, draft: Path, output: Path, options: ReviewOptions
+) -> None:
+    stamp = Stamp(options["judge"], is_settling=bool(options["between"]))
+    if n_cases := options["sample"]:
+        draw = draws(database, stamp.judge)[-1]
+        stamp = replace(stamp, n_cases=n_cases, seed=options["seed"], draw=draw)
+    if not _is_page(output):
+        # A third reviewer's sheet needs the stamp to decide before the two.
+        stamped = rows.assign(**{STAMP_COLUMN: str(stamp)}) if stamp.is_settling else rows
+        writer_of(output)(stamped, draft)
+        return
+    if rows.empty:
+        raise DxduckError("The cases drawn have nothing left to judge. Give a larger --sample.")
+    names = [find_attribute(database, name).attribute for name in options["show"]]
+    attributes = database.query("review.attributes", names=names)
+    draft.write_text(page(rows, attributes, stamp, output, options), encoding="utf-8")
 
 
 def _check(output: Path, options: ReviewOptions) -> None:
@@ -55,11 +92,16 @@ def _check(output: Path, options: ReviewOptions) -> None:
             "Give --sample or --doubtful, not both: doubtful pairs are no random sample. "
             "--limit shortens their list."
         )
+    if options["between"] and (options["doubtful"] or options["sample"] is not None):
+        raise DxduckError("--between takes every disagreement, so give no --sample or --doubtful.")
+    if options["show"] and not _is_page(output):
+        raise DxduckError("--show needs a page. Name an .html file.")
     if options["limit"] is not None and not options["doubtful"]:
         raise DxduckError("--limit needs --doubtful. For fewer cases, give --sample.")
-    for flag, number in (("--sample", options["sample"]), ("--limit", options["limit"])):
-        if number is not None and number < 1:
-            raise DxduckError(f"{flag} is at least 1.")
+    if options["limit"] is not None and options["limit"] < 1:
+        raise DxduckError("--limit is at least 1.")
+    if options["sample"] is not None and options["sample"] < 0:
+        raise DxduckError("--sample is at least 1, or 0 for what the earlier draws still lack.")
     if options["judge"] == RULES:
         raise DxduckError(f"{quoted(RULES)} is the built-in judge. Give --judge a person's name.")
     if output.exists():
@@ -82,6 +124,13 @@ def _draw(database: Database, name: str, n_cases: int, seed: int) -> None:
         log.warning("This takes the place of %s drawn earlier and never judged.", earlier)
 
 
+def _disputants(database: Database, options: ReviewOptions) -> list[str]:
+    names = set(judges.names_in(options["between"] or ()))
+    if len(names) == 1 or options["judge"] in names:
+        raise DxduckError("--between names two judges, as A,B, and --judge a third.")
+    return [judges.find(database, name).judge for name in sorted(names)]
+
+
 def _rows(database: Database, options: ReviewOptions) -> pd.DataFrame:
     judges.check_name(database, judges.Judge(options["judge"], "person", None, None))
     if options["answers"]:
@@ -89,14 +138,14 @@ def _rows(database: Database, options: ReviewOptions) -> pd.DataFrame:
     shared = {
         name: statement(f"judging.{name}").rstrip(";") for name in ("comparisons", "term_names")
     }
-    is_sample = options["sample"] is not None
     rows = database.fetch(
         statement("review.rows", **shared),
         {
             "judge": options["judge"],
             "seed": str(options["seed"]),
-            "is_sample": is_sample,
+            "sample": options["sample"],
             "near_steps": _NEAR_STEPS,
+            "between": _disputants(database, options),
         },
     )
     if options["doubtful"] and len(rows):
@@ -118,8 +167,9 @@ def _answer_rows(database: Database, options: ReviewOptions) -> pd.DataFrame:
         {
             "judge": options["judge"],
             "seed": str(options["seed"]),
-            "is_sample": options["sample"] is not None,
+            "sample": options["sample"],
             "is_doubtful": options["doubtful"],
+            "between": _disputants(database, options),
         },
     )
     return rows[: options["limit"]].assign(rank=None, grade=None, note=None)

@@ -31,7 +31,7 @@ _CHOICES = {
 def writer_of(path: Path) -> Callable[[pd.DataFrame, Path], None]:
     writers = {".csv": _write_csv, ".xlsx": _write_workbook}
     if path.suffix.lower() not in writers:
-        raise DxduckError(f"{path}: name a .csv or .xlsx file.")
+        raise DxduckError(f"{path}: name an .html page, or a .csv or .xlsx file.")
     return writers[path.suffix.lower()]
 
 

@@ -47,7 +47,7 @@ class Pairs:
 
     def unruled(self, database: Database, judge: str | None) -> pd.DataFrame:
         pairs = self._all(database, judge or "")
-        columns = ["listed", "diagnosis", "reference_name", "listed_own_name"]
+        columns = ["listed", "diagnosis", "reference_name", "listed_unaliased"]
         return pairs.loc[~pairs["is_ruled"], columns]
 
     def read(self, reply: str, prompt: str, question: Question) -> Verdict | None:
@@ -69,7 +69,9 @@ class Pairs:
         n_hits = database.value("judging.hits", judge=judge)
         log.info(
             "%s has joined %s of %s, and decides %s.",
-            *(quoted(judge), f"{n_matches:,}", counted(n_pairs, "unmatched pair")),
+            quoted(judge),
+            f"{n_matches:,}",
+            counted(n_pairs, "unmatched pair"),
             counted(n_hits, "hit"),
         )
         return {"n_pairs": n_pairs, "n_matches": n_matches, "n_hits": n_hits}
@@ -110,7 +112,9 @@ class Answers:
         [(n_answers, n_ruled, n_matches)] = database.run("judging.answer_counts", judge=judge)
         log.info(
             "%s has ruled on %s of %s, and finds a reference diagnosis in %s.",
-            *(quoted(judge), f"{n_ruled:,}", counted(n_answers, "different answer")),
+            quoted(judge),
+            f"{n_ruled:,}",
+            counted(n_answers, "different answer"),
             f"{n_matches:,}",
         )
         return {"n_answers": n_answers, "n_matches": n_matches}

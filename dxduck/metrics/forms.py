@@ -105,6 +105,33 @@ class FractionAccuracy:
 
 
 @dataclass(frozen=True)
+class WeightedKappa:
+    """Cohen's kappa, where a disagreement costs the steps between two classes to this power.
+
+    With a power of 0 the classes need no order, and a case may have several.
+    """
+
+    power: Literal[0, 1, 2]
+    methods = ("mover",)
+
+
+@dataclass(frozen=True)
+class ManyRaters:
+    """The agreement of any number of raters, beyond chance as Fleiss or as Gwet defines it."""
+
+    chance: Literal["fleiss", "gwet"]
+    methods = ("mover",)
+
+
+@dataclass(frozen=True)
+class Misgraded:
+    """The share of cases whose first answer is a higher class than the truth, or a lower one."""
+
+    is_higher: bool
+    methods = HitWithin.methods
+
+
+@dataclass(frozen=True)
 class Rate:
     """The `right` cells of a two-by-two table, as a share of those and the `wrong` ones.
 
@@ -220,4 +247,5 @@ Pooled = PooledRate | WeightedSpecificity | WeightedArea | PooledPrecision | Mac
 OfCauses = ChanceCorrected | FractionAccuracy
 OfRegion = PartialArea | OperatingPoint
 PerDiagnosis = Rate | OfTable | RocArea | AveragePrecision | SquaredError | Calibration | OfRegion
-Form = PerCase | OfConfidence | Pooled | OfCauses | PerDiagnosis
+OfAgreement = WeightedKappa | ManyRaters | Misgraded
+Form = PerCase | OfConfidence | Pooled | OfCauses | OfAgreement | PerDiagnosis

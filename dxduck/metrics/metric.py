@@ -29,6 +29,7 @@ class Need(Enum):
     PROBABILITIES = "has_probabilities", "has no scores from 0 to 1 that rise with the chance"
     GRADES = "has_grades", "has no grades (a judge's file of verdicts can give them)"
     CONFIDENCE = "has_confidence", "states no confidence (`dxduck load --confidence` keeps one)"
+    ORDER = "has_order", "has no ordered classes (a vocabulary's column `order` gives them)"
 
     def __init__(self, column: str, lack: str) -> None:
         self.column, self.lack = column, lack
@@ -48,6 +49,7 @@ class Table(StrEnum):
     REGIONS = "regions"  # parts of a diagnosis's curve
     MEASURES = "measures"  # cost and the like
     CONFIDENCE = "confidence"
+    ORDERED = "ordered"  # grades, stages or triage
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,8 @@ class Metric:
         if self.option is None:
             return self
         assert isinstance(self.form, forms.OfRegion)
-        floor, flag = options.get(self.option), "--" + self.option.replace("_", "-")
+        floor = options.get(self.option)
+        flag = "--" + self.option.replace("_", "-")
         if floor is None:
             raise DxduckError(f"{self.name} needs {flag}, such as {flag} 0.9.")
         if not 0 < floor < 1:

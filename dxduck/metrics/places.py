@@ -46,11 +46,12 @@ class Places:
 
         def sorted_levels(kept: Flags) -> list[Floats]:
             """Sorting values is several times quicker than finding their order."""
-            levels, ends = -level[kept], [np.count_nonzero(kept)]
+            levels = -level[kept]
+            ends = [np.count_nonzero(kept)]
             if n_diagnoses > 1:
-                own = diagnosis[kept]
-                levels = levels[grouping(own, n_diagnoses)]
-                ends = np.cumsum(np.bincount(own, minlength=n_diagnoses)).tolist()
+                numbers = diagnosis[kept]
+                levels = levels[grouping(numbers, n_diagnoses)]
+                ends = np.cumsum(np.bincount(numbers, minlength=n_diagnoses)).tolist()
             parts = [levels[start:end] for start, end in pairwise([0, *ends])]
             for part in parts:
                 part.sort()
@@ -63,9 +64,9 @@ class Places:
             for side in ("left", "right")
         )
         found, false = (np.array(list(map(len, each))) for each in (hits, alarms))
-        own = np.repeat(np.arange(len(found)), found)
+        numbers = np.repeat(np.arange(len(found)), found)
         positives = np.bincount(diagnosis[is_reference], minlength=len(found))
-        return cls(own, tp_above, tp, fp_above, fp, positives, found + false)
+        return cls(numbers, tp_above, tp, fp_above, fp, positives, found + false)
 
     def total(self, values: Floats | Ints | None = None) -> Floats:
         """Add up by diagnosis, or count."""
@@ -73,7 +74,8 @@ class Places:
 
     def areas(self, n_cases: int) -> tuple[Floats, Floats]:
         """Return each diagnosis's AUC and average precision. Unlisted cases tie last."""
-        found, negatives = self.total(), n_cases - self.positives
+        found = self.total()
+        negatives = n_cases - self.positives
         unlisted = self.positives - found
         lost = self.total(self.fp_above + self.fp) + unlisted * (negatives + self.listed - found)
         precision = self.total(self.tp / (self.tp + self.fp))
@@ -82,8 +84,11 @@ class Places:
 
     def standard_errors(self, n_cases: int) -> tuple[Floats, Floats]:
         """Return those of each AUC, by Hanley and McNeil and by DeLong."""
-        m, found = self.positives * 1.0, self.total()
-        n, auc = n_cases - m, self.areas(n_cases)[0]
+        # As in their papers, m counts the positive cases and n the negative ones.
+        m = self.positives.astype(float)
+        found = self.total()
+        n = n_cases - m
+        auc = self.areas(n_cases)[0]
 
         def moments(ahead: Floats, peers: Floats, tied: Floats, below: Floats) -> list[Floats]:
             """What one positive case adds to the sums of the view diagnosis_areas."""
@@ -91,9 +96,9 @@ class Places:
             return [(below + tied / 2) ** 2, of_negatives, tied**2 / 12, tied * peers / 12]
 
         counts = self.tp_above, self.tp - self.tp_above, self.fp - self.fp_above
-        ahead, peers, tied = (each * 1.0 for each in counts)
+        ahead, peers, tied = (each.astype(float) for each in counts)
         listed = moments(ahead, peers, tied, n[self.diagnosis] - self.fp)
-        unlisted = moments(found, m - found, n - (self.listed - found), 0 * n)
+        unlisted = moments(found, m - found, n - (self.listed - found), np.zeros_like(n))
         positive, negative, positive_ties, negative_ties = (
             divided(self.total(each) + (m - found) * last, m * n * size)
             for each, last, size in zip(listed, unlisted, (n, m, n, m), strict=True)

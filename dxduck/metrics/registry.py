@@ -419,11 +419,51 @@ OF_CONFIDENCE = (
     ),
 )
 
-METRICS = (*PER_SOURCE, *OF_CONFIDENCE, *PER_DIAGNOSIS, *ON_REQUEST)
+_of_order = partial(
+    Metric,
+    view="ordinal_metrics",
+    needs=(Need.ORDER, Need.LISTS, Need.CHOICE, Need.POSITIONS),
+    table=Table.ORDERED,
+)
+# And these only if a vocabulary orders the reference's classes.
+OF_ORDER = (
+    _of_order(
+        "kappa_linear",
+        "linear weighted kappa",
+        "Agreement beyond chance, where an error costs the steps between the two classes.",
+        forms.WeightedKappa(1),
+        range=(-1, 1),
+    ),
+    _of_order(
+        "kappa_quadratic",
+        "quadratic weighted kappa",
+        "Agreement beyond chance, where an error costs the square of those steps.",
+        forms.WeightedKappa(2),
+        range=(-1, 1),
+    ),
+    _of_order(
+        "graded_higher",
+        "graded higher",
+        "The share of cases whose first answer comes later in the order than the true class.",
+        forms.Misgraded(is_higher=True),
+        is_lower_better=True,
+        is_percent=True,
+    ),
+    _of_order(
+        "graded_lower",
+        "graded lower",
+        "The share of cases whose first answer comes earlier in the order than the true class.",
+        forms.Misgraded(is_higher=False),
+        is_lower_better=True,
+        is_percent=True,
+    ),
+)
+
+METRICS = (*PER_SOURCE, *OF_CONFIDENCE, *OF_ORDER, *PER_DIAGNOSIS, *ON_REQUEST)
 _BY_NAME = {(metric.name, metric.level): metric for metric in METRICS}
 _MEAN = "mean_"
 _ADDED_TO_A_METRIC = ("_low", "_high", "_se", "_min", "_max", "_gap", "_gap_p", UNAUDITED)
-_NO_MEASURES = ("score", "confidence")  # mean_score and n_without_confidence are taken
+_NO_MEASURES = ("score", "confidence", "order")  # mean_score and their n_without_ are taken
 
 
 def mean_of(measure: str) -> Metric:

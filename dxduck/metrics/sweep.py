@@ -61,11 +61,17 @@ class Sweep:
     def places(self) -> Places:
         """Where the positive entries stand, in the order of the walk."""
         keys = self._keys()
-        own = keys[self.is_positive]
-        diagnosis = own // max(len(self.levels), 1)
-        first, first_positive = self.starts[diagnosis], diagnosis.searchsorted(diagnosis)
-        above, through = (keys.searchsorted(own, side) - first for side in ("left", "right"))
-        tp_above, tp = (own.searchsorted(own, side) - first_positive for side in ("left", "right"))
+        positive_keys = keys[self.is_positive]
+        diagnosis = positive_keys // max(len(self.levels), 1)
+        first = self.starts[diagnosis]
+        first_positive = diagnosis.searchsorted(diagnosis)
+        above, through = (
+            keys.searchsorted(positive_keys, side) - first for side in ("left", "right")
+        )
+        tp_above, tp = (
+            positive_keys.searchsorted(positive_keys, side) - first_positive
+            for side in ("left", "right")
+        )
         fp_above, fp = above - tp_above, through - tp
         return Places(diagnosis, tp_above, tp, fp_above, fp, self.positives, self.sizes)
 

@@ -7,6 +7,7 @@ from dxduck.options.shared import (
     Against,
     Auditing,
     Banding,
+    Causes,
     Clustering,
     Confidence,
     OneDiagnosis,
@@ -51,7 +52,7 @@ class Averaging(Readers, total=False):
     ]
 
 
-class SummaryOptions(Averaging, Tabulating):
+class SummaryOptions(Averaging, Tabulating, Causes):
     pass
 
 
@@ -75,6 +76,10 @@ class CurveOptions(Selecting, Estimating, Grouping, total=False):
     ]
 
 
+class AgreementOptions(Restricting, Clustering, total=False):
+    ci: Annotated[bool, Option("Add confidence intervals and standard errors.", False)]
+
+
 class OnCurveOptions(Against, Resampling, total=False):
     diagnosis: Diagnoses
     each_diagnosis: EachDiagnosis
@@ -95,7 +100,7 @@ class ClaimsOptions(Readers, Against, Resampling, Regions, Auditing, Ordering):
 
 class LeaderboardOptions(Readers, Selecting, Resampling, Grouping, Regions, Auditing, total=False):
     metric: Annotated[
-        str | None, Option("One of `dxduck measures`; by default the one that a report leads with.")
+        str | None, Option("One of `dxduck measures`; by default one that suits the study.")
     ]
     diagnosis: OneDiagnosis
     method: Annotated[str | None, Option("The paired test; by default the metric's first.")]
@@ -139,3 +144,11 @@ class DiffOptions(Readers, Against, Resampling, Regions, Auditing, total=False):
     diagnosis: Diagnoses
     fail_on: Annotated[Names, Option("Exit 1 if this metric is clearly worse; repeatable.")]
     margin: Annotated[float | None, Option("Exit 1 unless it is clearly worse by less than this.")]
+
+
+class ErrorsOptions(Selecting, total=False):
+    top: Annotated[
+        int | None, Option("Only cases with no reference diagnosis in the first K.", metavar="K")
+    ]
+    diagnosis: OneDiagnosis
+    missed_by_all: Annotated[bool, Option("Only the cases that every source got wrong.", False)]

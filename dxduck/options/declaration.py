@@ -55,11 +55,11 @@ def declared(options: type) -> dict[str, Declared]:
     return {name: Declared(name, *get_args(hint)) for name, hint in hints.items()}
 
 
-def own_and_declared(
+def parameters_and_options(
     function: Callable[..., object],
 ) -> tuple[list[inspect.Parameter], type | None]:
     """Return a function's own parameters, and the TypedDict that its `**options` unpacks."""
-    *own, last = inspect.signature(function).parameters.values()
+    *explicit, last = inspect.signature(function).parameters.values()
     if last.kind is not last.VAR_KEYWORD:
-        return [*own, last], None
-    return own, get_args(last.annotation)[0]
+        return [*explicit, last], None
+    return explicit, get_args(last.annotation)[0]

@@ -6,6 +6,7 @@ from dxduck.options.declaration import REQUIRED, Option, Texts
 from dxduck.options.shared import (
     Auditing,
     Banding,
+    Causes,
     OneDiagnosis,
     Ordering,
     Readers,
@@ -22,7 +23,7 @@ Plan = Annotated[
 
 
 class ReportOptions(
-    Readers, Selecting, Resampling, Banding, Regions, Auditing, Ordering, total=False
+    Readers, Selecting, Resampling, Banding, Regions, Auditing, Ordering, Causes, total=False
 ):
     """Those of `report` and of `plot`, which draws one of the report's figures."""
 
@@ -38,7 +39,7 @@ class ReportOptions(
         tuple[str, str] | None, Option("Add what changed between two.", metavar="OLD NEW")
     ]
     plan: Plan
-    case_ids: Annotated[bool, Option("Name cases in the report.", False)]
+    case_ids: Annotated[bool, Option("Name cases in the report, and list each error.", False)]
     claim: Annotated[Texts, Option("Open with this, as `dxduck claims` tests it; repeatable.", ())]
 
 

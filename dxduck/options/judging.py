@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypedDict
 
-from dxduck.options.declaration import REQUIRED, FilePath, Option
+from dxduck.options.declaration import REQUIRED, FilePath, Names, Option, Texts
+from dxduck.options.preparing import FileOptions
 from dxduck.options.shared import SEED
 
 
@@ -44,8 +45,28 @@ class JudgeOptions(RulesOptions, OntologyOptions, ModelOptions):
 
 class ReviewOptions(TypedDict, total=False):
     judge: Annotated[str, Option("The person who will fill it in.", REQUIRED, "NAME")]
-    sample: Annotated[int | None, Option("Draw this many cases at random, for --audit.")]
+    sample: Annotated[
+        int | None,
+        Option("Draw this many cases at random, for --audit. 0 completes earlier draws."),
+    ]
     seed: Annotated[int, Option("The same seed gives the same cases and order.", SEED)]
     doubtful: Annotated[bool, Option("Near pairs, and those on which judges differ.", False)]
     limit: Annotated[int | None, Option("With --doubtful: only the most consequential rows.")]
     answers: Annotated[bool, Option("Whole answers, in place of pairs of names.", False)]
+    between: Annotated[
+        Names, Option("Only where these judges disagree, for a third to settle.", metavar="A,B")
+    ]
+    show: Annotated[
+        Texts, Option("On a page, show this of each case; repeatable.", (), "ATTRIBUTE")
+    ]
+
+
+class VerdictOptions(FileOptions, total=False):
+    judge: Annotated[str, Option("The person who gave them.", REQUIRED, "NAME")]
+    column: Annotated[Texts, Option("A column with another header; repeatable.", (), "ROLE=HEADER")]
+    min_grade: Annotated[
+        int | None, Option("A grade with no verdict is a match from this up; by default 4.")
+    ]
+    replace: Annotated[bool, Option("First drop all of this person's verdicts.", False)]
+    remove: Annotated[bool, Option("Remove this person's verdicts, or this file's.", False)]
+    force: Annotated[bool, Option("Load a file saved for another person, study or draw.", False)]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypedDict
 
-from dxduck.options.declaration import Names, Option
+from dxduck.options.declaration import Names, Option, Texts
 from dxduck.options.shared import Confidence, OneDiagnosis, Selecting
 
 POWER = 0.8
@@ -11,7 +11,8 @@ POWER = 0.8
 class Aim(Confidence, total=False):
     margin: Annotated[float | None, Option("Half the interval's width, such as 0.05.")]
     difference: Annotated[float | None, Option("The lead over another source, on the same cases.")]
-    power: Annotated[float, Option("The chance to reach that margin, or show that lead.", POWER)]
+    claim: Annotated[Texts, Option("To be shown, as `dxduck claims` tests it; repeatable.", ())]
+    power: Annotated[float, Option("The chance to reach that margin, lead or claim.", POWER)]
 
 
 class Expected(TypedDict, total=False):

@@ -8,7 +8,7 @@ from dxduck.options.declaration import FilePath, Names, Option, Texts
 from dxduck.options.shared import OneDiagnosis
 
 Layout = Literal[
-    "long", "wide", "list", "prose", "choice", "matrix", "scores", "binary", "hit-rank"
+    "long", "wide", "list", "prose", "choice", "matrix", "scores", "binary", "counts", "hit-rank"
 ]
 WHOLE_ANSWERS = ("prose", "choice")  # the layouts that keep each answer as it was written
 Role = Literal["test", "reference"]
@@ -74,7 +74,19 @@ class Labels(TypedDict, total=False):
     positive: Annotated[Texts, Option("A positive label or result; repeatable.", (), "WORD")]
     negative: Annotated[Texts, Option("A negative one; then name them all.", (), "WORD")]
     indeterminate: Annotated[Texts, Option("One that is neither; repeatable.", (), "WORD")]
-    count: Annotated[str | None, Option("A column that repeats rows.", metavar="COLUMN")]
+
+
+Dates = Annotated[Literal["day-first", "month-first"] | None, Option("How to read 01/02/2024.")]
+
+
+class LoadedCases(CaseColumns, total=False):
+    count: Annotated[
+        str | None, Option("The column of how many cases each row stands for.", metavar="COLUMN")
+    ]
+    attribute: Annotated[
+        Texts, Option("A column that describes the cases; repeatable.", (), metavar="COLUMN")
+    ]
+    dates: Dates
 
 
 class PerAnswer(TypedDict, total=False):
@@ -128,7 +140,7 @@ class Cut(TypedDict, total=False):
 
 
 class LoadOptions(
-    Naming, EntryColumns, PerAnswer, Labels, CaseColumns, SetOptions, Cut, FileOptions
+    Naming, EntryColumns, PerAnswer, Labels, LoadedCases, SetOptions, Cut, FileOptions
 ):
     pass
 
@@ -144,7 +156,7 @@ def member_kind(options: Naming) -> str | None:
 
 class AttributeOptions(CaseColumns, FileOptions, total=False):
     attribute: Annotated[Texts, Option("Only this column; repeatable.", (), metavar="COLUMN")]
-    dates: Annotated[Literal["day-first", "month-first"] | None, Option("How to read 01/02/2024.")]
+    dates: Dates
     replace: Annotated[bool, Option("Drop all earlier attributes.", False)]
 
 
@@ -169,6 +181,7 @@ class CodeOptions(Coding, FileOptions, total=False):
         int | None,
         Option("verdicts: a grade with no verdict is a match from this up; by default 4."),
     ]
+    force: Annotated[bool, Option("verdicts: load a review's file that does not fit.", False)]
 
 
 class JudgesOptions(TypedDict, total=False):

@@ -36,7 +36,10 @@ class Selecting(Against, total=False):
 class Auditing(TypedDict, total=False):
     audit: Annotated[
         str | None,
-        Option("Correct the other judges by this one's random sample.", metavar="JUDGE"),
+        Option(
+            "Correct the other judges by this one's random sample. A,B adds B's adjudications.",
+            metavar="JUDGE",
+        ),
     ]
 
 
@@ -53,6 +56,13 @@ class Regions(TypedDict, total=False):
     ]
     at_specificity: Annotated[float | None, Option("Add the sensitivity at this specificity.")]
     at_sensitivity: Annotated[float | None, Option("Add the specificity at this sensitivity.")]
+
+
+class Causes(TypedDict, total=False):
+    causes: Annotated[
+        Literal["guess", "yes", "no"],
+        Option("Show the measures of causes of death? The reference's name is the guess.", "guess"),
+    ]
 
 
 class Confidence(TypedDict, total=False):

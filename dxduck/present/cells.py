@@ -42,10 +42,8 @@ class Block:
     def filled(self) -> "Block":
         """The block without the columns that are undefined throughout."""
         kept = [{*column} != {UNDEFINED} for column in zip(*self.rows, strict=True)]
-        headers, is_number = (
-            list(compress(self.headers, kept)),
-            list(compress(self.is_number, kept)),
-        )
+        headers = list(compress(self.headers, kept))
+        is_number = list(compress(self.is_number, kept))
         rows = [list(compress(row, kept)) for row in self.rows]
         return replace(self, headers=headers, rows=rows, is_number=is_number)
 

@@ -38,7 +38,8 @@ def both_analyses(rows: pd.DataFrame) -> list[Block]:
 
 
 def plan(rows: pd.DataFrame) -> list[Block]:
-    keys = ["source", "against", "metric", "diagnosis"]
+    is_claimed = "claim" in rows
+    keys = ["claim"] if is_claimed else ["source", "against", "metric", "diagnosis"]
     assumed = ["expected", "prevalence", "margin", "difference", "discordant", "correlation"]
     level, power = rows["level"].iloc[0], rows["power"].iloc[0]
     goal = (
@@ -46,13 +47,21 @@ def plan(rows: pd.DataFrame) -> list[Block]:
         if "margin" in rows
         else f"that the two-sided test at {100 * (1 - level):.4g}% shows the difference"
     )
+    if is_claimed:
+        goal = f"that the one-sided test at {50 * (1 - level):.4g}% shows the claim"
     note = f"Chance is the chance {goal}. These are cases analysed: enrol more for any left out."
     if "source" in rows:
         note += " The pilot's values are taken as true, so try less favourable ones too."
+    if is_claimed and len(rows) > 1:
+        chance = f"{rows['chance_of_all'].iloc[0]:.1%}"
+        if rows["is_lower_bound"].iloc[0]:
+            chance = f"at least {chance}, however they depend on each other"
+        note += f"\nThe chance to show all of them is {chance}. The formula sizes each alone."
     short = rows[rows["chance_by_formula"] < power]
     for _, row in short.iterrows():
+        name = row["claim"] if is_claimed else " ".join(row.filter(["source", "metric"]))
         note += (
-            f"\n{' '.join(row.filter(['source', 'metric']))}: the formula's "
+            f"\n{name}: the formula's "
             f"{row['n_by_formula']:,} cases give a chance of {row['chance_by_formula']:.0%}, "
             f"not {power:.0%}. Use {row['n_cases']:,}."
         )

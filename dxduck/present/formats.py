@@ -48,7 +48,7 @@ def to_csv(rows: pd.DataFrame) -> str:
 
 
 def _not_a_formula(value: Any) -> Any:
-    is_formula = isinstance(value, str) and re.match(r"(?!-?[\d.]*$)(\s*[-=+@]|[\t\r])", value)
+    is_formula = isinstance(value, str) and re.match(r"(?!-?[\d.]*$)'*(\s*[-=+@]|[\t\r])", value)
     return f"'{value}" if is_formula else value
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from dxduck.common.messages import counted
+from dxduck.common.messages import counted, listed
+from dxduck.common.notes import arranged
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import UNDEFINED, Block, block, decimals_of, measures_in_units, p_equals
 
@@ -39,7 +40,8 @@ def _parts(board: "Leaderboard", part: str | None) -> list[Block]:
 
 
 def ranks(board: "Leaderboard", closing: str = "") -> Block:
-    metric, first = board.metric, board.ranks.iloc[0]
+    metric = board.metric
+    first = board.ranks.iloc[0]
     names = {
         "estimate": "",
         "ci_low": "_low",
@@ -54,21 +56,24 @@ def ranks(board: "Leaderboard", closing: str = "") -> Block:
     notes = [
         f"The ranks' {board.level * 100:g}% intervals hold for all sources at once"
         + (", within this group alone." if board.group else "."),
-        *(f"{', '.join(sources)}: {note}." for note, sources in noted),
+        *arranged(f"{listed(sources, len(sources))}: {note}." for note, sources in noted),
         closing,
     ]
     return block(rows, ["source"], columns, title, "\n".join(filter(None, notes)))
 
 
 def matrix(board: "Leaderboard") -> Block:
-    sources, metric = list(board.ranked["source"]), board.metric
+    sources = list(board.ranked["source"])
+    metric = board.metric
     decimals = decimals_of(metric.name, board.differences["difference"].abs().median())
     scale, decimals = (100, 1) if metric.is_percent else (1, decimals)
 
     def cell(difference: float, is_clear: bool, is_contrary: bool) -> str:
         if isnan(difference):
             return f"{UNDEFINED} "
-        mark = ("†" if is_contrary else "*") if is_clear else " "
+        mark = " "
+        if is_clear:
+            mark = "†" if is_contrary else "*"
         return f"{difference * scale:+z.{decimals}f}{mark}"
 
     cells = {}
@@ -93,7 +98,8 @@ def matrix(board: "Leaderboard") -> Block:
 
 def omnibus_sentence(board: "Leaderboard") -> str:
     [test] = board.omnibus.to_dict("records")
-    sources, label = f"{test['n_sources']} sources", _label(board)
+    sources = f"{test['n_sources']} sources"
+    label = _label(board)
     if isnan(test["p_adjusted"]):
         return f"No test can tell whether the {sources} differ in {label}."
     p_value = p_equals(test["p_adjusted"])

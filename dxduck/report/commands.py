@@ -6,8 +6,6 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from dxduck.study.analysis import Analysis
-
 _OF_CASES = ("where", "judge", "audit", "reference", "source")
 OF_INTERVALS = ("level", "seed", "resamples", "cluster", "fixed_readers")
 
@@ -16,12 +14,13 @@ OF_INTERVALS = ("level", "seed", "resamples", "cluster", "fixed_readers")
 class Commands:
     """Gives each command those of a report's options that it takes."""
 
+    api: type  # has a method for each command, whose keywords are its flags
     file: str
     options: Mapping[str, object]
 
     def line(self, command: str, /, *arguments: str, **flags: object) -> str:
         """A flag given as None is left out, whatever the report's options say."""
-        taken = inspect.signature(getattr(Analysis, command.replace("-", "_"))).parameters
+        taken = inspect.signature(getattr(self.api, command.replace("-", "_"))).parameters
         has_intervals = flags.get("ci") or "ci" not in taken
         shared = [*_OF_CASES, *OF_INTERVALS] if has_intervals else _OF_CASES
         given = {name: self.options[name] for name in shared if name in taken} | flags

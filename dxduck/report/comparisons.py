@@ -1,13 +1,14 @@
 """The tests that a report makes between its sources."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dxduck.analysis.compare import NotComparableError, Question, compare
+from dxduck.analysis.compare import NotComparableError, Question, compare, main_tests
 from dxduck.analysis.selection import Pair
 from dxduck.db.engine import Engine
 from dxduck.stats import holm
@@ -34,12 +35,16 @@ class Comparisons:
         centre = rows["ci_low"] + rows["ci_high"]
         return rows.assign(lead=np.sign(centre.fillna(rows["difference"]))).set_index("metric")
 
+    def of(self, a: str, b: str, metric: str) -> Mapping[Hashable, Any] | None:
+        return self.between(a, b).to_dict("index").get(metric) if len(self.rows) else None
+
 
 def compared(
     engine: Engine, ranked: Sequence[Pair], question: Question, headline: str
 ) -> Comparisons:
     """Test every two of the leading sources on `compare`'s own metrics, and on the headline."""
-    pairs, metrics = ranked[:MOST_FOR_ALL_PAIRS], None
+    pairs = ranked[:MOST_FOR_ALL_PAIRS]
+    metrics = None
     rows = _tests(engine, pairs, question)
     if len(rows) and headline not in set(rows["metric"]):
         n_tests = rows.groupby("metric", sort=False).size()
@@ -64,6 +69,6 @@ def on_every_metric(engine: Engine, ranked: Sequence[Pair], question: Question) 
 
 def _tests(engine: Engine, pairs: Sequence[Pair], question: Question) -> pd.DataFrame:
     try:
-        return compare(engine, pairs, question) if len(pairs) > 1 else pd.DataFrame()
+        return main_tests(compare(engine, pairs, question)) if len(pairs) > 1 else pd.DataFrame()
     except NotComparableError:
         return pd.DataFrame()

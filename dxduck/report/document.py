@@ -15,8 +15,13 @@ import pandas as pd
 
 from dxduck.present.cells import Block
 from dxduck.report import words
-from dxduck.report.charts import Chart
+from dxduck.report.figures.charts import Chart
+from dxduck.report.figures.diagram import Diagram, to_svg
+from dxduck.report.formats import overlaps
 from dxduck.report.terms import Term
+
+# Past some twenty pages a table is for looking things up, and paper gets only its start.
+MOST_PRINTED_WHOLE, PRINTED_START = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -58,16 +63,46 @@ class Table:
     command: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)  # for columns and metrics, by name
     names: Mapping[str, str] = field(default_factory=dict)  # for diagnoses
-    is_long: bool = False  # scrolls, can be searched, and is cut on paper
+    is_long: bool = False  # scrolls, and can be searched
     is_folded: bool = False
+    filters: Sequence[str] = ()  # if long, the columns whose values a reader can choose among
     label: str = ""  # such as Table 3
     terms: Sequence[Term] = ()  # if folded, it explains its own, as a reader may not open it
+    n_left_out: int = 0  # rows beyond the block's, which a search cannot find
 
     @cached_property
     def shown(self) -> Block:
         """The block in the reader's words."""
         block = words.in_words(self.block, self.labels, self.names)
         return replace(block, title=f"{self.label}. {block.title}")
+
+    @property
+    def n_printed(self) -> int:
+        n_rows = len(self.block.rows)
+        return n_rows if n_rows <= MOST_PRINTED_WHOLE else PRINTED_START
+
+    @property
+    def printed_note(self) -> str:
+        """What paper and Word say of the rows that they leave out."""
+        n_rows = len(self.block.rows)
+        if self.n_printed == n_rows:
+            return ""
+        return (
+            f"Only the first {self.n_printed} of these {n_rows:,} rows are printed. "
+            "The html and xlsx reports have the rest."
+        )
+
+    @property
+    def with_codes(self) -> Block:
+        """As `shown`, with each diagnosis's code after its name."""
+        rows = [
+            [
+                f"{text} ({raw})" if column == "diagnosis" and raw not in text else text
+                for column, text, raw in zip(self.block.headers, row, raw_row, strict=True)
+            ]
+            for row, raw_row in zip(self.shown.rows, self.block.rows, strict=True)
+        ]
+        return replace(self.shown, rows=rows)
 
     @property
     def words(self) -> list[str]:
@@ -84,9 +119,9 @@ class Figure:
     chart: Chart
     label: str = ""  # such as Figure 2
 
-    @property
+    @cached_property
     def caption(self) -> str:
-        return self.chart.caption
+        return self.chart.caption + overlaps.explanation(self.chart)
 
     @property
     def words(self) -> list[str]:
@@ -95,14 +130,17 @@ class Figure:
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure that is no chart, as SVG. Its text is legible on a phone up to 3.6 inches wide."""
+    """A figure that is no chart."""
 
     kind: ClassVar[str] = "picture"
     name: str
-    svg: bytes
-    width: float  # inches
+    diagram: Diagram
     caption: str
     label: str = ""
+
+    @property
+    def svg(self) -> bytes:
+        return to_svg(self.diagram)
 
     @property
     def words(self) -> list[str]:
@@ -162,7 +200,8 @@ class Contents:
                 parts += self._glossary(said, terms)
                 said, is_due = [], False
             if isinstance(part, Numbered):
-                part, is_due = self._number(part, reference), True
+                part = self._number(part, reference)
+                is_due = True
             if isinstance(part, Table) and is_folded:
                 part = replace(part, terms=self._new(part.words, terms))
             else:

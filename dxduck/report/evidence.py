@@ -1,10 +1,10 @@
 """The results that a report shows for one reference, each computed once and only if needed."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,29 +15,33 @@ from dxduck.analysis.compare import NotComparableError, Question
 from dxduck.analysis.frames import cluster_of, design_of, designed
 from dxduck.analysis.headline import headline
 from dxduck.analysis.intervals import Intervals
+from dxduck.analysis.kind import Kind, StudyKind, kind_of
 from dxduck.analysis.leaderboard import Leaderboard, leaderboard
 from dxduck.analysis.means import with_means
+from dxduck.analysis.panels import PanelSample
 from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair, pair_diagnoses, remembering, select
+from dxduck.analysis.selection import Pair, Panel, pair_diagnoses, remembering, select
 from dxduck.common.messages import DxduckError
+from dxduck.common.option_checks import picked
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
 from dxduck.metrics import registry
 from dxduck.metrics.forms import HitWithin
 from dxduck.metrics.metric import Level, Metric, Table
-from dxduck.options.checking import picked
 from dxduck.options.delivering import ReportOptions
-from dxduck.present.blocks import has_causes
-from dxduck.report import charts, words
+from dxduck.present.blocks import MACRO_RATES
+from dxduck.report import words
 from dxduck.report.commands import Commands, literal
 from dxduck.report.comparisons import Comparisons, compared
 from dxduck.report.document import Contents
+from dxduck.report.figures import charts
 from dxduck.report.groups import Groups
 from dxduck.stats import Inference
 from dxduck.stats.estimators import unaudited
 from dxduck.store.names import shown_names
 
 _RESOLUTION = 0.0005  # finer than a printed line, also where a corner is enlarged
+_ROUNDING = 1e-9
 _FEWEST_FOR_LEADERBOARD = 4
 _DEEPEST = 20  # the last k of top-k
 
@@ -49,6 +53,11 @@ class NotApplicableError(DxduckError):
 class Asked(NamedTuple):
     rows: pd.DataFrame
     command: str
+
+
+class Combination(NamedTuple):
+    rule: str
+    members: list[str]
 
 
 @dataclass(frozen=True)
@@ -71,14 +80,17 @@ class Evidence:
         setting: Setting,
     ) -> None:
         """With an audit, `summary`, the tests and the groups are corrected, and the rest is not."""
-        self.engine, self.pairs, self.options = remembering(engine, pairs), list(pairs), options
+        self.engine = remembering(engine, pairs)
+        self.pairs = list(pairs)
+        self.options = options
         self.reference: str = pairs[0].reference
         self.sources: list[str] = [pair.source for pair in pairs]
         self.selection = select(self.engine, options["source"], self.reference)
         self.inference = picked(Inference, options)
         self._sweeps: dict[str | None, pd.DataFrame] = {}
         self.audit, self.setting = audit, setting
-        self.design, self.cluster = design_of(engine), cluster_of(engine, options["cluster"])
+        self.design = design_of(engine)
+        self.cluster = cluster_of(engine, options["cluster"])
         self.intervals = Intervals(self.inference, self.cluster, audit=audit)
         if audit and self.diagnosis:
             raise DxduckError("--audit corrects lists, and this study has one diagnosis.")
@@ -115,7 +127,63 @@ class Evidence:
     @property
     def labels(self) -> dict[str, str]:
         """Those of a source's metrics, where they are not the registry's."""
-        return {} if self.diagnosis else words.WEIGHTED
+        labels = {} if self.diagnosis else dict(words.WEIGHTED)
+        if self.kind.has_one_answer:
+            labels |= words.OF_ONE_ANSWER
+        if self.selection.panels:
+            labels["n_members"] = self.members_are
+        return labels
+
+    @cached_property
+    def member_words(self) -> dict[str, str]:
+        """What each mean is a mean of: reader, run, or fold of a cross-validation."""
+
+        def are_folds(panel: Panel) -> bool:
+            return panel.kind == "run" and any(PanelSample(self.engine, [panel]).are_folds)
+
+        return {p.source: "fold" if are_folds(p) else p.kind for p in self.selection.panels}
+
+    @property
+    def members_are(self) -> str:
+        """Such as readers, or readers and runs."""
+        return " and ".join(sorted({f"{word}s" for word in self.member_words.values()}))
+
+    @cached_property
+    def sharing_out(self) -> list[Panel]:
+        """The means whose members do not each have all of the source's cases."""
+        sizes = self.estimates.set_index("source")["n_cases"]
+        return [
+            pair
+            for pair in self.pairs
+            if isinstance(pair, Panel)
+            and any(member.n_cases < sizes[pair.source] for member in pair.members.values())
+        ]
+
+    @property
+    def has_verdicts_only(self) -> bool:
+        """Whether the files said what was right, and named no diagnosis."""
+        return not any(pair.has_lists for pair in self.pairs)
+
+    @cached_property
+    def kind(self) -> StudyKind:
+        return kind_of(self.engine, self.pairs, bool(self.diagnosis), self.options["causes"])
+
+    @cached_property
+    def leading_metrics(self) -> list[str]:
+        return self.kind.leading_metrics(self.pairs, self.audit is not None)
+
+    def shows(self, *columns: str) -> bool:
+        """Whether a table of the sections so far has one of these columns."""
+        return any(self.setting.contents.showing(each, self.reference) for each in columns)
+
+    @cached_property
+    def combinations(self) -> dict[str, Combination]:
+        """The sources that are made of others."""
+        rows = self.engine.query("report.combinations")
+        return {
+            str(source): Combination(members["rule"].iloc[0], list(members["member"]))
+            for source, members in rows.groupby("source")
+        }
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -129,7 +197,7 @@ class Evidence:
     def restrictions(self) -> list[str]:
         """Say which cases and judges count, if not all. A condition stays as it was typed."""
         of_judges = map(words.reworded, notices.judge_notices(self.engine))
-        return [*notices.cohort_notices(self.engine), *of_judges]
+        return [*notices.cohort_notices(self.engine, self.reference), *of_judges]
 
     def unshown(self, drawn: Collection[str], lacking: str) -> str:
         """Return the end of a caption, which names the sources that its figure cannot show."""
@@ -179,9 +247,14 @@ class Evidence:
         if self.setting.is_whole or self.diagnosis:
             return []
         homes: list[Table | None] = [None]
-        homes += [] if has_causes(self.estimates) else [Table.CAUSES]
+        homes += [] if self.kind.has_causes else [Table.CAUSES]
         homes += [Table.AREAS] if self.is_crowded else []
-        return [each.name for each in registry.among(self.estimates.columns) if each.table in homes]
+        shown = [*self.leading_metrics, *(MACRO_RATES if self.kind.has_classes else [])]
+        return [
+            each.name
+            for each in registry.among(self.estimates.columns)
+            if each.table in homes and each.name not in shown
+        ]
 
     @cached_property
     def members(self) -> pd.DataFrame:
@@ -190,11 +263,23 @@ class Evidence:
         names = [each.source for panel in self.selection.panels for each in panel.members.values()]
         return rows.loc[names].reset_index()
 
+    def of_members(self, metrics: Sequence[str]) -> pd.DataFrame:
+        """Return their rows, with these measures corrected by an audit, as the means are."""
+        if not self.audit:
+            return self.members
+        others = [m.name for m in registry.among(self.members.columns) if m.name not in metrics]
+        rows = self.members.drop(columns=others)
+        rows = tables.per_pair(self.selection, rows, self.intervals.of_summary)
+        return rows.drop(columns=[f"{name}_{end}" for name in metrics for end in ("low", "high")])
+
+    @property
+    def scores_every_diagnosis(self) -> bool:
+        """Calibration takes a probability for every case, which a list of a few does not give."""
+        return bool((self.estimates["greatest_rank"] >= self.estimates["n_diagnoses"]).any())
+
     @cached_property
     def diagnoses(self) -> pd.DataFrame:
-        # Calibration takes a probability for every case, which a list of a few does not give.
-        scores_all = self.estimates["greatest_rank"] >= self.estimates["n_diagnoses"]
-        has_fits = self.setting.is_whole or bool(scores_all.any())
+        has_fits = self.setting.is_whole or self.scores_every_diagnosis
         return tables.diagnoses(self.selection, None, has_fits=has_fits)
 
     @cached_property
@@ -205,6 +290,8 @@ class Evidence:
     def top_k(self) -> pd.DataFrame:
         """The hit rates of the view rank_sweep, from the cases that the intervals have fetched."""
         longest = int(max(self.estimates["greatest_rank"].dropna(), default=0))
+        if self.audit:
+            return self._audited_top_k(min(longest, _DEEPEST))
         rows = []
         for pair in self.selection.pairs:
             if pair.has_ranks and pair.has_choice:
@@ -217,6 +304,17 @@ class Evidence:
         columns = ["source", "reference", "k", "hit_rate", "n_hits", "n_with_reference"]
         frame = pd.DataFrame(rows, columns=columns)
         return with_means(self.selection, frame, "k") if rows else frame
+
+    def _audited_top_k(self, deepest: int) -> pd.DataFrame:
+        rows = []
+        for pair in self.pairs:
+            if pair.has_ranks and pair.has_choice:
+                sample = self.intervals.sample(self.engine, pair)
+                rows += [
+                    (pair.source, pair.reference, k, sample.estimator(registry.top(k), None).value)
+                    for k in range(1, deepest + 1)
+                ]
+        return pd.DataFrame(rows, columns=["source", "reference", "k", "hit_rate"])
 
     def sweep(self, diagnosis: str | None) -> pd.DataFrame:
         """Return the weighted curve or a diagnosis's, thinned for drawing."""
@@ -234,13 +332,20 @@ class Evidence:
     def headline(self) -> str:
         """The measure that the findings lead with. With no positive case, only one is left."""
         name = headline(self.estimates, bool(self.diagnosis), self.audit is not None)
+        name = next(iter(self.leading_metrics), name)
         has_positives = self.estimates["n_with_reference"].any()
         return name if has_positives or self.audit else "specificity"
 
     @cached_property
     def ranking(self) -> list[str]:
-        if self.options["diagnosis"] is None:
-            rows, metric = self.summary if self.audit else self.estimates, self.headline
+        if self.kind.kind == Kind.YES_NO and self.only_diagnosis:
+            # Either rate alone would put first a test that always gives one answer.
+            merit = self.estimates[["sensitivity", "specificity"]].sum(axis=1)
+            rows = self.estimates.assign(merit=merit)
+            metric = "merit"
+        elif self.options["diagnosis"] is None:
+            rows = self.summary if self.audit else self.estimates
+            metric = self.headline
         else:
             rows = self.diagnoses[self.diagnoses["diagnosis"] == self.diagnosis]
             metric = headline(rows, has_diagnosis=True, is_audited=False)
@@ -256,14 +361,27 @@ class Evidence:
         pairs = dict(zip(self.sources, self.pairs, strict=True))
         return [pairs[source] for source in self.ranking]
 
+    def rests_on_fewer_cases(self, a: str, b: str, metric: str, difference: float) -> bool:
+        """Whether a paired test's difference is not that of the two sources' own values."""
+        if self.audit or metric not in self.estimates:  # an audit corrects a difference by itself
+            return False
+        of_all_cases = self._by_source[a][metric] - self._by_source[b][metric]
+        return bool(abs(of_all_cases - difference) > _ROUNDING)
+
+    @cached_property
+    def _by_source(self) -> dict[Hashable, dict[Hashable, Any]]:
+        """A leaderboard of 100 sources looks values up for 4,950 tests."""
+        return self.estimates.astype(object).fillna(np.nan).set_index("source").to_dict("index")
+
     @property
     def question(self) -> Question:
-        return Question(self.inference, cluster=self.cluster, audit=self.audit)
+        return Question(self.inference, cluster=self.cluster, audit=self.audit, follows_kind=True)
 
     @cached_property
     def leaderboard(self) -> Leaderboard | None:
         """The sources ranked by the headline, if enough of them have it and compare."""
-        if self.estimates[self.headline].count() < _FEWEST_FOR_LEADERBOARD:
+        n_entrants = self.estimates[self.headline].count()
+        if n_entrants < _FEWEST_FOR_LEADERBOARD or self.kind.kind == Kind.YES_NO:
             return None
         question = replace(self.question, metrics=[self.headline])
         try:

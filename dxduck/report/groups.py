@@ -16,13 +16,13 @@ from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Selection
 from dxduck.analysis.subgroups import SMALL, groups_of
 from dxduck.common.messages import DxduckError
+from dxduck.common.unused_options import note_unused
 from dxduck.db.engine import Engine
 from dxduck.metrics.forms import OfCauses, RocArea
 from dxduck.metrics.metric import Level, Metric
 from dxduck.options.analysing import Grouping
 from dxduck.options.delivering import ReportOptions
-from dxduck.options.unused import note_unused
-from dxduck.stats import roc
+from dxduck.stats.classical import roc
 from dxduck.stats.estimators import estimator
 from dxduck.store.attributes import Attribute, all_attributes, find_attribute
 
@@ -34,13 +34,15 @@ class Groups:
     def __init__(
         self,
         selection: Selection,
-        own: Engine,
+        study: Engine,
         options: ReportOptions,
         intervals: Intervals,
     ) -> None:
-        """The selection's engine remembers; a group restricts the study's `own`."""
-        self._selection, self.own = selection, replace(selection, engine=own)
-        self._options, self._intervals = options, replace(intervals, for_gaps=True)
+        """The selection's engine remembers; a group restricts the study's, which does not."""
+        self._selection = selection
+        self.restrictable = replace(selection, engine=study)
+        self._options = options
+        self._intervals = replace(intervals, for_gaps=True)
 
     @cached_property
     def groupings(self) -> list[Grouping]:
@@ -56,14 +58,19 @@ class Groups:
     def summary(self, grouping: Grouping, has_areas: bool) -> pd.DataFrame:
         """Return every metric of each group, as `summary --by` does."""
         table = partial(tables.summary, intervals=self._intervals, has_areas=has_areas)
-        return tables.by_group(self.own, table, cast(Grouping, {**self._options, **grouping}))
+        return tables.by_group(
+            self.restrictable, table, cast(Grouping, {**self._options, **grouping})
+        )
 
     def of_metrics(self, grouping: Grouping, metrics: Sequence[Metric]) -> pd.DataFrame:
         """Return the same of a few metrics, from the arrays that the report already holds."""
         if self._selection.panels or self._intervals.audit:
-            return self.summary(grouping, any(each.level is Level.DIAGNOSIS for each in metrics))
+            has_areas = any(m.level is Level.DIAGNOSIS or m.view != "summary" for m in metrics)
+            return self.summary(grouping, has_areas)
         engine, rows = self._selection.engine, []
-        for group in groups_of(self.own, str(grouping["by"]), grouping["bins"], grouping["period"]):
+        for group in groups_of(
+            self.restrictable, str(grouping["by"]), grouping["bins"], grouping["period"]
+        ):
             keys = engine.fetch(group.cases.sql, group.cases.parameters)["case_key"].to_numpy()
             for pair in self._selection.pairs:
                 sample = Sample(engine, [pair], self._intervals.cluster, among=keys)

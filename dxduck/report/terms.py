@@ -102,7 +102,7 @@ _GENERAL = [
     Term(
         "Obuchowski-Rockette",
         "A method that allows for the variation among readers or runs, and among cases.",
-        "Obuchowski",
+        "Obuchowski(-| and )Rockette",
     ),
     Term("Cochran's Q", "Tests at once whether any of many sources is right more often."),
     Term("Friedman's test", "Tests at once whether any source tends to lead.", "Friedman's"),
@@ -126,6 +126,20 @@ _OF_CLASSIFIERS = {
     "lr_negative": "The factor by which a negative call changes the odds of the diagnosis.",
     "mcc": "The correlation between the calls and the truth, from −1 to 1.",
 }
+_OF_ONE_ANSWER = {
+    "accuracy": "The share of the cases in which the answer is right.",
+    "sensitivity": "Of the cases that have a diagnosis, the share in which it is the answer.",
+    "specificity": "Of the cases that lack a diagnosis, the share in which it is not the answer.",
+    "PPV": "Positive predictive value. Where a diagnosis is the answer, the share that is right.",
+    "NPV": "Negative predictive value. Where a diagnosis is not given, the share that lack it.",
+    "LR+": "Positive likelihood ratio. The factor by which giving a diagnosis changes its odds.",
+    "LR−": "Negative likelihood ratio. The factor by which another answer changes its odds.",
+    "Matthews correlation": "The correlation between giving a diagnosis and having it.",
+    "quadratic weighted kappa": (
+        "Agreement beyond chance, where an error costs the square of the steps between the two "
+        "classes."
+    ),
+}
 _PATTERNS = {"accuracy": r"(?-i:Accuracy)|(?<=: )accuracy"}  # elsewhere it is a plain word
 _IN_FULL = {
     "AUC": "Area under the curve; 0.5 is guessing and 1 is perfect",
@@ -141,9 +155,9 @@ _IN_FULL = {
 
 
 @cache
-def all_terms(level: float, has_lists: bool) -> list[Term]:
+def all_terms(level: float, has_lists: bool, has_one_answer: bool = False) -> list[Term]:
     """Where lists and single diagnoses share a metric's name, the study's kind decides."""
-    meanings = {}
+    meanings = dict(_OF_ONE_ANSWER) if has_one_answer else {}
     for metric in (
         registry.METRICS if has_lists else (*registry.PER_DIAGNOSIS, *registry.ON_REQUEST)
     ):

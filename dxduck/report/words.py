@@ -5,22 +5,35 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
+from dxduck.common.messages import and_list
 from dxduck.metrics import registry
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import Block
 
 # Of whole lists these are Fraser's measures, and not those of one diagnosis.
 WEIGHTED = {"specificity": "weighted specificity", "auc": "weighted AUC"}
+OF_ONE_ANSWER = {
+    "top1": "accuracy",
+    "top1_min": "lowest accuracy",
+    "top1_max": "highest accuracy",
+    "top1" + UNAUDITED: "accuracy, unaudited",
+    "n_empty": "unanswered",
+    "same_first": "same answer",
+}
 NAMED = ("metric", "method")  # the columns whose cells are terms
 _COLUMNS = {
     "n_test": "listed",
     "n_reference": "in reference",
     "n_with_reference": "cases",
     "n_with_diagnosis": "with a diagnosis",
+    "n_with_order": "cases",
+    "n_without_order": "cases with no ordered class",
     "n_empty": "empty lists",
     "n_unscored": "unscored cases",
     "n_members": "readers or runs",
     "n_yes": "accepted",
+    "n_only_a": "only the judge accepts",
+    "n_only_b": "only the other accepts",
     "n_no": "rejected",
     "metric": "measure",
     "method": "test",
@@ -53,6 +66,7 @@ _TESTS = {
     "mcnemar": "McNemar's exact test",
     "tango": "Tango's score test",
     "delong": "DeLong's test",
+    "newcombe": "Newcombe's score method",
     "score": "score test",
     "or": "Obuchowski-Rockette test",
     "ppi": "t test, audited",
@@ -61,6 +75,7 @@ _TESTS = {
 }
 _KINDS = {
     "person": "a person",
+    "unstated": "not stated",
     "rules": "built-in rules",
     "model": "model-labelled",
     "entries": "diagnoses",
@@ -92,9 +107,8 @@ def capital(text: str) -> str:
     return text if text.partition(" ")[0] in ("p", "df") else text[:1].upper() + text[1:]
 
 
-def and_list(items: Iterable[str], conjunction: str = "and") -> str:
-    *others, last = items
-    return f" {conjunction} ".join(filter(None, [", ".join(others), last]))
+def in_quotes(names: Iterable[str]) -> str:
+    return and_list(f"“{name}”" for name in names)
 
 
 def reworded(notice: str) -> str:
@@ -107,6 +121,11 @@ def reworded(notice: str) -> str:
         return metric.label if metric else found[0]
 
     return _QUOTED_OR_RAW.sub(word, notice)
+
+
+def metrics_named(notice: str) -> set[str]:
+    unquoted = (found[3] or "" for found in _QUOTED_OR_RAW.finditer(notice))
+    return {word for word in unquoted if registry.find(word)}
 
 
 def in_words(block: Block, labels: Mapping[str, str], names: Mapping[str, str]) -> Block:

@@ -5,36 +5,39 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dxduck.analysis import notices
-from dxduck.analysis.audit import Audit
-from dxduck.analysis.selection import against_one_reference, as_list, select
-from dxduck.common.messages import DxduckError, listed, log, require_choice
+from dxduck.analysis.access import StudyAccess
+from dxduck.analysis.audit import Audit, auditors_in, corrected_judges
+from dxduck.analysis.selection import against_one_reference, as_list, check_for_panels, select
+from dxduck.common.messages import DxduckError, and_list, listed, log, require_choice
+from dxduck.common.notes import arranged
 from dxduck.common.output import replacing
 from dxduck.common.progress import working
+from dxduck.common.unused_options import note_unused
 from dxduck.db.engine import Engine
 from dxduck.options.delivering import ReportOptions
-from dxduck.options.unused import note_unused
 from dxduck.present.formats import one_line
-from dxduck.report import flow, pages, sections, words
+from dxduck.report import words
 from dxduck.report.commands import Commands
 from dxduck.report.document import Contents, Document
 from dxduck.report.evidence import Evidence, Setting
-from dxduck.report.figures import AUDITED, FLOW, KINDS, check_options
-from dxduck.report.workbook import refuse_other_workbook, write_workbook
-from dxduck.store.judges import all_judges
-from dxduck.study.analysis import Analysis, check_for_panels
+from dxduck.report.figures.kinds import AUDITED, FLOW, KINDS, check_options
+from dxduck.report.formats import pages
+from dxduck.report.formats.overwriting import refuse_users_file
+from dxduck.report.formats.workbook import write_workbook
+from dxduck.report.sections import flow, order
 
 if TYPE_CHECKING:  # a page needs no matplotlib, which is slow to import
     from matplotlib.figure import Figure
 
 
-def write_report(study: Analysis, output: Path, options: ReportOptions, file: Path) -> None:
+def write_report(study: StudyAccess, output: Path, options: ReportOptions, file: Path) -> None:
     suffix = output.suffix.lower()
-    require_choice("report extension", suffix, (".html", ".md", ".xlsx"))
+    require_choice("report extension", suffix, (".html", ".docx", ".md", ".xlsx"))
     if options["diagnosis"] is not None:
         raise DxduckError("A report covers every diagnosis; `plot` takes --diagnosis.")
     if not options["claim"]:
         note_unused(ReportOptions, options, ["in_order"], "there is no --claim")
-    refuse_other_workbook(output)
+    refuse_users_file(output)
     with (
         replacing(output) as draft,
         study.auditing(options) as audit,
@@ -44,15 +47,19 @@ def write_report(study: Analysis, output: Path, options: ReportOptions, file: Pa
     ):
         commands = _commands(study, everyone, options, file)
         setting = Setting(Contents(), commands, everyone, is_whole=suffix == ".xlsx")
-        sections.fill(setting.contents, _all_evidence(engine, options, audit, setting))
+        order.fill(setting.contents, _all_evidence(engine, options, audit, setting))
         document = Document(
             title=one_line(options["title"] or f"Diagnostic performance: {file.stem}"),
-            warnings=list(map(words.reworded, notices.study_notices(engine))),
+            warnings=list(map(words.reworded, arranged(notices.study_notices(engine)))),
             sections=setting.contents.sections,
             aliases=_aliases(engine),
         )
         if suffix == ".xlsx":
             write_workbook(document, draft)
+        elif suffix == ".docx":
+            from dxduck.report.formats.word import write_word
+
+            write_word(document, draft)
         else:
             text = pages.html(document) if suffix == ".html" else pages.markdown(document, output)
             draft.write_text(text, encoding="utf-8", newline="\n")
@@ -84,26 +91,27 @@ def _aliases(engine: Engine) -> dict[str, str]:
     return {diagnosis: "; ".join(sorted(aliases)) for diagnosis, aliases in found.items()}
 
 
-def _commands(study: Analysis, everyone: Engine, options: ReportOptions, file: Path) -> Commands:
+def _commands(study: StudyAccess, everyone: Engine, options: ReportOptions, file: Path) -> Commands:
     conditions = [*study.conditions, *as_list(options["where"])]
     where = " and ".join(f"({each})" if len(conditions) > 1 else each for each in conditions)
     judges = as_list(options["judge"]) or None
     if options["audit"] is not None:  # a command that takes no --audit must leave out the auditor
-        judges = judges or [name for name in all_judges(everyone) if name != options["audit"]]
+        auditors = auditors_in(options["audit"])
+        judges = corrected_judges(everyone.unrestricted, auditors, judges or [])
     sources = sorted(as_list(options["source"])) or None  # as the report orders equal ones
-    own = {"where": where or None, "judge": judges, "source": sources}
-    return Commands(file.name, {**options, **own})
+    selection = {"where": where or None, "judge": judges, "source": sources}
+    return Commands(type(study), file.name, {**options, **selection})
 
 
 def write_plot(
-    study: Analysis, kind: str, output: Path | None, options: ReportOptions, file: Path
+    study: StudyAccess, kind: str, output: Path | None, options: ReportOptions, file: Path
 ) -> "Figure":
-    from dxduck.report import canvas
+    from dxduck.report.formats import canvas
 
     extension = "svg" if output is None else output.suffix.lower().removeprefix(".")
     require_choice("figure extension", extension, canvas.FORMATS)
     if options["audit"] is not None and kind not in AUDITED:
-        raise DxduckError(f"Of the figures, --audit corrects only {words.and_list(AUDITED)}.")
+        raise DxduckError(f"Of the figures, --audit corrects only {and_list(AUDITED)}.")
     with study.auditing(options) as audit, study.scored(options) as engine:
         pairs = against_one_reference(engine, as_list(options["source"]), options["reference"])
         check_for_panels(pairs, options)

@@ -1,4 +1,8 @@
-"""The star's table of cases: a typed column per attribute, or cells of cases that hide each one."""
+"""The star's table of cases: a typed column per attribute, or cells of cases that hide each one.
+
+A column is its attribute's name in lower case, with `_` for other characters, and `case_` before a
+name that the star already uses. Dates that could put the day or the month first stay text.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -41,7 +45,8 @@ def write_cases(
 
     `taken` are the columns of the facts that only this study has.
     """
-    study, names = draft.study, _Names(taken)
+    study = draft.study
+    names = _Names(taken)
     study.run("star.start_cases")
     parameters: dict[str, object] = {}
     features = []
@@ -89,7 +94,7 @@ def _attribute_columns(study: Database, split: Split, key: str, names: _Names) -
         about = f"{comment} the attribute {quoted(split.name)}; null if the case has none."
         return _Column(names.new(split.name + suffix), about, sql, is_exact)
 
-    def own(value: str) -> str:
+    def of_case(value: str) -> str:
         return statement("star.of_attribute", value=value, parameter=key)
 
     if split.ranges:
@@ -97,18 +102,20 @@ def _attribute_columns(study: Database, split: Split, key: str, names: _Names) -
         with study.given(pd.DataFrame(ranges, columns=["label", "place", "start"])):
             study.run("star.band", attribute=split.name)
     if split.attribute.kind == "date":
-        day, start = (statement("star.as_date", days=own(days)) for days in ("number", "start"))
+        day, start = (statement("star.as_date", days=of_case(days)) for days in ("number", "start"))
         yield column("", "The date in", day, is_exact=True)
         yield column("_period", "The first day of the period of", start)
     elif split.attribute.kind == "number":
         is_whole = study.value("star.is_whole", attribute=split.name)
-        number = statement("star.as_whole", number=own("number")) if is_whole else own("number")
+        number = (
+            statement("star.as_whole", number=of_case("number")) if is_whole else of_case("number")
+        )
         yield column("", "The number in", number, is_exact=bool(split.ranges))
         if split.ranges:
-            yield column("_band", "The band of", own("band"))
-            yield column("_band_order", "1 for the lowest band of", own("place"))
+            yield column("_band", "The band of", of_case("band"))
+            yield column("_band_order", "1 for the lowest band of", of_case("place"))
     else:
-        yield column("", "The text of", own("value"))
+        yield column("", "The text of", of_case("value"))
 
 
 def _hiding(study: Database, features: Sequence[_Feature], must_keep: bool) -> list[_Column]:

@@ -26,7 +26,7 @@ _SPARK_WILDCARD = r"[][{}*?\\]"
 
 def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd.DataFrame:
     require_choice("--dialect", dialect, DIALECTS)
-    own = {
+    expected = {
         *_SCRIPTS,
         "data",
         *(_data_file(table, each) for table in _tables() for each in DIALECTS),
@@ -35,7 +35,7 @@ def export(study: Database, folder: Path, dialect: str, schema_only: bool) -> pd
         each.relative_to(folder).as_posix()
         for each in chain(folder.glob("*"), folder.glob("data/*"))
     }
-    if folder.is_file() or found - own or (found and _SCRIPTS[0] not in found):
+    if folder.is_file() or found - expected or (found and _SCRIPTS[0] not in found):
         raise DxduckError(f"{folder} is a file or holds other files. Name an empty or new folder.")
     with replacing_folder(folder) as draft:
         tables = list(_create_tables(dialect))

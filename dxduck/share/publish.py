@@ -16,6 +16,7 @@ from dxduck.analysis.restriction import Restricted
 from dxduck.analysis.selection import Selection, select
 from dxduck.analysis.verification import verification_notices
 from dxduck.common.messages import DxduckError, log, quoted
+from dxduck.common.option_checks import picked
 from dxduck.common.output import replacing, replacing_folder
 from dxduck.common.progress import tracked, working
 from dxduck.common.resources import statement
@@ -23,7 +24,6 @@ from dxduck.common.scratch import scratch_folder
 from dxduck.db.database import Database, connect
 from dxduck.db.engine import Engine
 from dxduck.metrics import registry
-from dxduck.options.checking import picked
 from dxduck.options.delivering import PublishOptions
 from dxduck.share.snapshot import MARKER, Draft, described, file_names
 from dxduck.share.splits import splits_of
@@ -55,7 +55,8 @@ def publish(
         raise DxduckError("--plan cannot allow for --audit. State the values to `dxduck plan`.")
     if options["star_rows"] < 1:
         raise DxduckError("--star-rows is a number of rows, such as 1000000.")
-    selection, cases = select(engine), options["cases"]
+    selection = select(engine)
+    cases = options["cases"]
     notices.announce(engine, selection.pairs)
     select(engine, None, options["reference"])  # refuses a name that is no reference
     splits = splits_of(selection, options)
@@ -120,7 +121,8 @@ def _write_views(draft: Draft, engine: Engine, cases: bool) -> None:
 
 def _write_results(draft: Draft, selection: Selection, intervals: Intervals, cases: bool) -> None:
     engine, inference, cluster = selection.engine, intervals.inference, intervals.cluster
-    summary, audit = tables.summary(selection, intervals), intervals.audit
+    summary = tables.summary(selection, intervals)
+    audit = intervals.audit
     # Resampling each diagnosis in turn would take hours in a large study.
     diagnoses = tables.diagnoses(selection, None).drop(columns="average_precision")
     diagnoses = tables.per_pair(selection, diagnoses, intervals.of_diagnoses)

@@ -1,4 +1,9 @@
-"""How a snapshot divides the cases by each attribute: into its values, bands or periods."""
+"""How a snapshot divides the cases by each attribute: into its values, bands or periods.
+
+By default a number of more than 8 values is cut at its quartiles, and a date by year, or by quarter
+or month if all fall in one. Without --by, the subgroups are those that an option divides and then
+others of up to 12 groups, to 100 in all. Whole numbers that reach 10,000 are taken for identifiers.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,10 +11,10 @@ from dataclasses import dataclass
 from dxduck.analysis.selection import Selection
 from dxduck.analysis.subgroups import Group, known_groups
 from dxduck.common.messages import DxduckError, quoted
+from dxduck.common.unused_options import note_unused
 from dxduck.db.engine import Engine
 from dxduck.options.analysing import Grouping
 from dxduck.options.delivering import PublishOptions
-from dxduck.options.unused import note_unused
 from dxduck.store.attributes import Attribute, all_attributes, find_attribute
 
 
@@ -33,7 +38,8 @@ class Split:
 def splits_of(selection: Selection, options: PublishOptions) -> list[Split]:
     """Return those that were asked for, and then the others, the coarsest first."""
     engine = selection.engine
-    attributes, bands = all_attributes(engine), _bands(engine, options["bands"])
+    attributes = all_attributes(engine)
+    bands = _bands(engine, options["bands"])
     named = [find_attribute(engine, name) for name in options["by"]]
     if named:
         named += bands

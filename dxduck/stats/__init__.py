@@ -1,11 +1,11 @@
 """Significance tests and intervals on plain arrays or query results. Nothing here reads a study."""
 
-from dxduck.stats.columns import run_test
-from dxduck.stats.contingency import chi2, fisher, mcnemar
-from dxduck.stats.paired import paired_t, wilcoxon
-from dxduck.stats.proportions import wilson
+from dxduck.stats.classical.columns import run_test
+from dxduck.stats.classical.contingency import chi2, fisher, mcnemar
+from dxduck.stats.classical.paired import paired_t, wilcoxon
+from dxduck.stats.classical.proportions import wilson
+from dxduck.stats.classical.roc import bootstrap_auc, delong, hanley_mcneil
 from dxduck.stats.results import Inference, Result, holm
-from dxduck.stats.roc import bootstrap_auc, delong, hanley_mcneil
 
 __all__ = [
     "Inference",

@@ -1,4 +1,9 @@
-"""Where a diagnosis of several codes cannot be counted as one."""
+"""Where a diagnosis of several codes cannot be counted as one.
+
+Aliases, the hierarchy and validation take such a diagnosis code by code, while a verdict or an
+alias of the whole text names all of it. It takes the loosest cut-off that its codes have. Under
+--only it is assessed if one of its codes is, and when wrong it counts against that code.
+"""
 
 from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.db.database import Database

@@ -2,6 +2,9 @@
 
 A person or a model rules on an item, which is one case, answer and reference, whichever sources
 gave that answer. A study's own grader ruled on one source's answer, and goes with that source.
+
+A ruling accepts the text that was read at its rank and rejects those before it; 0 rejects them all.
+If no text was read at that rank, the answer counts as listing the diagnosis there.
 """
 
 from collections.abc import Sequence
@@ -11,8 +14,8 @@ import pandas as pd
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.db.database import Database
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.staging import StagedFile
-from dxduck.read.table import Origin
+from dxduck.read.cells.table import Origin
+from dxduck.read.staging.entries import StagedFile
 from dxduck.store import judges
 
 GRADER = "grader"
@@ -67,5 +70,7 @@ def check_fit(database: Database, origin: Origin) -> None:
         log.warning(
             "%s: the answer or the reference has changed in %s, first in row %d. Those rulings are "
             "kept, and do not count.",
-            *(origin.name, counted(n_unfitting, "row"), first_row),
+            origin.name,
+            counted(n_unfitting, "row"),
+            first_row,
         )

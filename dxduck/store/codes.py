@@ -6,12 +6,13 @@ from graphlib import CycleError, TopologicalSorter
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, log, quoted, require_choice
+from dxduck.common.notes import Decisive
 from dxduck.common.resources import statement
+from dxduck.common.terms import term
 from dxduck.db.database import Database
-from dxduck.read.table import Origin
+from dxduck.read.cells.table import Origin
 from dxduck.store import answer_rulings, judges, provenance
 from dxduck.store.refresh import spell_new_texts
-from dxduck.store.terms import term
 
 CREDITS = ("none", "ancestor", "descendant", "both")
 
@@ -25,6 +26,9 @@ def store_codes(
     [(n_rows,)] = database.execute(statement("codes.store", kind=kind), file_id=file_id)
     if kind in ("aliases", "parents"):
         database.run("codes.store_labels", file_id=file_id)
+    if kind == "vocabulary":
+        database.run("codes.store_orders", file_id=file_id)
+        _refuse_contradictions(database, "orders")
     if kind == "parents":
         _refuse_cycles(database, kind)
     else:
@@ -39,8 +43,10 @@ def store_codes(
 
 def store_rulings(database: Database, origin: Origin, judge: str, replace: bool) -> None:
     """Add a person's staged file to their rulings, which only a new verdict or `replace` undoes."""
+    database.run("answer_rulings.restore_cases")
     _refuse_contradictions(database, "rulings", origin.name)
     answer_rulings.check_fit(database, origin)
+    _warn_of_unknown_cases(database, origin)
     judges.register(database, judge, "person")
     if replace:
         if n_earlier := database.value("codes.n_rulings", judge=judge):
@@ -64,6 +70,16 @@ def store_rulings(database: Database, origin: Origin, judge: str, replace: bool)
         )
 
 
+def _warn_of_unknown_cases(database: Database, origin: Origin) -> None:
+    for n_verdicts, case, padded in database.run("codes.unknown_cases"):
+        hint = f" It has {quoted(padded)}: a spreadsheet drops such zeros." if padded else ""
+        note = (
+            f"{origin.name}: the study lacks the cases of {counted(n_verdicts, 'verdict')}, such "
+            f"as {quoted(case)}, so they do not count.{hint}"
+        )
+        log.warning("%s", Decisive(note))
+
+
 def _tell_reversed(origin: Origin, judge: str, n_reversed: int) -> None:
     if n_reversed:
         verdicts = counted(n_reversed, "stored verdict")
@@ -76,6 +92,12 @@ def remove_codes(database: Database, kind: str, file: str | None, judge: str | N
         hint = " --judge names whose they are." if kind == "verdicts" and not judge else ""
         raise DxduckError(
             f"The study has no {kind}{whose}{f' from {file}' if file else ''} to remove.{hint}"
+        )
+    if judge and database.value("codes.n_rulings", judge=judge):
+        log.warning(
+            "Any verdict of %s that this file overrode or repeated is gone too. Load their earlier "
+            "files again to have it back.",
+            quoted(judge),
         )
     database.run("store.touch_all")
     if kind == "parents" and not database.value("codes.has_parents"):

@@ -8,12 +8,12 @@ from dxduck.db.database import Database
 from dxduck.store.sources import (
     ROLES,
     all_sources,
-    bearing,
     check_members,
     cut_at_even_odds,
     find_non_cohort,
     remove,
     save,
+    source_or_members,
 )
 
 _OF_WHOLE_LISTS = ("fusion", "mean")
@@ -40,7 +40,7 @@ def combine(
     require_choice("rule", rule, RULES)
     require_choice("role", role, ROLES)
     found = [each for member in members for each in find_non_cohort(database, member)]
-    replaced = bearing(all_sources(database), name)
+    replaced = source_or_members(all_sources(database), name)
     if len(set(found)) != len(found) or len(found) < 2 or set(replaced) & set(found):
         raise DxduckError("Name the new source, then two or more different sources to combine.")
     if rule == "vote":

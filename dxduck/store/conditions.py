@@ -147,14 +147,14 @@ class Condition:
 
     def _as(self, kind: str, node: exp.Expr) -> exp.Expr:
         """Return the SQL that reads a part of the condition as one kind."""
-        own = self._kind(node)
+        its_kind = self._kind(node)
         if isinstance(node, exp.Column):
             return self._column(kind, self._attribute(node))
         if isinstance(node, exp.Paren | exp.Coalesce):
             return _with_operands(node, [self._as(kind, each) for each in node.iter_expressions()])
         if kind == DATE and isinstance(node, exp.Literal) and node.is_string:
             return self._bound(_days(node.name))
-        if own not in (kind, None):
+        if its_kind not in (kind, None):
             raise DxduckError(self._why_not(kind, node))
         if isinstance(node, exp.Literal):
             return self._bound(node.name if node.is_string else float(node.name))
@@ -180,7 +180,8 @@ class Condition:
     def _comparison(self, node: exp.Expr) -> exp.Expr:
         if isinstance(node, exp.In) and not node.expressions:
             raise DxduckError(f"{_shown(node)} needs values in brackets, like site in ('A', 'B').")
-        kind, given = self._shared_kind(node), list(node.iter_expressions())
+        kind = self._shared_kind(node)
+        given = list(node.iter_expressions())
         operands = [self._as(kind, each) for each in given]
         if kind == TEXT and not isinstance(node, exp.Is):
             operands = [exp.Lower(this=each) for each in operands]

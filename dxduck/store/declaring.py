@@ -10,7 +10,7 @@ from dxduck.options.preparing import DesignOptions
 from dxduck.store import sources
 from dxduck.store.attributes import all_attributes, find_attribute
 from dxduck.store.design import VERIFIED_BY, declared, faults
-from dxduck.store.schema import create_views
+from dxduck.store.schema import describe_views
 from dxduck.store.weights import follow_design
 
 
@@ -33,11 +33,12 @@ def declare(database: Database, options: DesignOptions) -> None:
     for fault in faults(database).values():
         raise DxduckError(fault)
     if declared(database).is_empty != was_empty:
-        create_views(database)  # those in `main` follow the design
+        describe_views(database)  # those in `main` follow the design
 
 
 def tell_lost_design(old: Engine, new: Engine, manifest: Path) -> None:
-    before, after = declared(old), asdict(declared(new))
+    before = declared(old)
+    after = asdict(declared(new))
     if lost := [part for part, value in asdict(before).items() if value and not after[part]]:
         log.warning(
             "%s lacks %s in [design], so results no longer allow for that. The old study said: %s",
@@ -56,7 +57,7 @@ def _set_names(database: Database, role: str, names: set[tuple[str, bool]]) -> N
 def _source_or_attribute(database: Database, name: str) -> tuple[str, bool]:
     """Return the study's spelling of a name, and whether it is a source's, which comes first."""
     known = sources.all_sources(database)
-    if sources.bearing(known, name):
+    if sources.source_or_members(known, name):
         return sources.find(database, name).source, True
     attributes = [each.attribute for each in all_attributes(database)]
     if name.strip().casefold() not in map(str.casefold, attributes):

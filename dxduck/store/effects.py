@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from dxduck.common.messages import counted, listed, log, quoted
+from dxduck.common.terms import term
 from dxduck.db.database import Database
 from dxduck.options.preparing import CutoffOptions, SetOptions
 from dxduck.store.sources import find_non_cohort
-from dxduck.store.terms import term
 
 
 def _ids(database: Database, name: str) -> list[int]:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
+from dxduck.common.option_checks import changed
+from dxduck.common.terms import term
 from dxduck.db.database import Database
-from dxduck.options.checking import changed
 from dxduck.options.preparing import WHOLE_ANSWERS, LoadOptions, member_kind
-from dxduck.read.graders import grading_headers
-from dxduck.read.staging import StagedFile
-from dxduck.store import answer_rulings, provenance, sources, truths
+from dxduck.read.staging.entries import StagedFile
+from dxduck.read.staging.graders import grading_headers
+from dxduck.store import answer_rulings, folding, provenance, sources, truths
+from dxduck.store.cases import store_loaded_attributes
 from dxduck.store.sources import Source
 from dxduck.store.staged import (
     Staged,
@@ -19,11 +21,20 @@ from dxduck.store.staged import (
     refuse_shared_names,
     refuse_too_many,
     shared_columns,
+    warn_of_threshold_past_scores,
 )
-from dxduck.store.terms import term
 
 
 def store_entries(database: Database, files: Sequence[StagedFile], options: LoadOptions) -> None:
+    settings = changed(LoadOptions, options)
+    if options["layout"] == "counts":  # once its cases are written out
+        options = {**options, "layout": "binary"}
+    if files[0].has_unshared_cases:
+        if options["absent"] == "empty":
+            log.warning("Counted cases belong to their own row, so --absent empty does not apply.")
+        options = {**options, "absent": "skip"}
+    if files[0].is_folded:  # so the study is empty
+        options = {**options, "replace": False}
     staged = database.typed(Staged, "load.staged_sources")
     known = sources.all_sources(database)
     refuse_too_many(staged, known, options["replace"])
@@ -37,7 +48,9 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
         by_name[each.name].append(each)
     if options["replace"] and implied & known.keys():
         replaced = [
-            old for name in by_name.keys() - implied for old in sources.bearing(known, name)
+            old
+            for name in by_name.keys() - implied
+            for old in sources.source_or_members(known, name)
         ]
         truths.note_replaced_cases(database, replaced)
     for name, parts in by_name.items():
@@ -46,26 +59,30 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
     if options["replace"]:
         database.run("sources.drop_orphans")
 
-    if options["layout"] == "binary" or files[0].rows_are_cases:
+    if options["layout"] == "binary":
         database.run("load.skip_dictionaries")
-    settings = changed(LoadOptions, options)
     file_ids = []
     for file in files:
-        provenance.check_case_order(database, file.origin)
+        if not file.has_unshared_cases:
+            provenance.check_case_order(database, file.origin)
         file_ids.append(provenance.add_file(database, file.origin, "entries", settings))
 
     is_graded = options["layout"] in WHOLE_ANSWERS and bool(grading_headers(options))
     grader = answer_rulings.register_grader(database, files, options) if is_graded else None
 
+    saved: list[tuple[Staged, int]] = []
     for name, parts in by_name.items():
         if name in implied:
             source_ids = [_save_implied(database, parts[0], known.get(name), files, options)]
         else:
             source_ids = _save(database, parts, known, files, options)
-        for each, source_id in zip(parts, source_ids, strict=True):
-            database.run("load.store", id=source_id, source=each.source, file_ids=file_ids)
-            if options["layout"] in WHOLE_ANSWERS:
-                database.run("prose.store", id=source_id, source=each.source, file_ids=file_ids)
+        saved += zip(parts, source_ids, strict=True)
+    if files[0].is_folded:
+        ids = {each.source: source_id for each, source_id in saved}
+        folding.fold(database, ids, str(files[0].implied_reference), file_ids[0])
+    else:
+        for each, source_id in saved:
+            _store_rows(database, each, source_id, file_ids, options)
             if grader:
                 database.run(
                     "answer_rulings.store_graded",
@@ -75,27 +92,42 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
                     source=each.source,
                     file_ids=file_ids,
                 )
-            if options["measure"] or options["confidence"]:
-                database.run("per_answer.store", id=source_id, source=each.source)
-            if each.n_indeterminate:
-                database.run("results.store", id=source_id, source=each.source)
-            if separator := options["alternatives"]:
-                database.run(
-                    "alternatives.store", id=source_id, source=each.source, separator=separator
-                )
-    database.run("load.drop_staged")
+        database.run("load.drop_staged")
+    if options["attribute"]:
+        store_loaded_attributes(database, [file.origin for file in files], options)
     sources.check_members(database)
     if options["replace"]:
         sources.drop_orphans(database)
+
+
+def _store_rows(
+    database: Database, staged: Staged, source_id: int, file_ids: list[int], options: LoadOptions
+) -> None:
+    is_due = {
+        "load.store": True,
+        "prose.store": options["layout"] in WHOLE_ANSWERS,
+        "per_answer.store": options["measure"] or options["confidence"],
+        "results.store": staged.n_indeterminate,
+        "alternatives.store": options["alternatives"],
+    }
+    for name in filter(is_due.get, is_due):
+        database.run(
+            name,
+            id=source_id,
+            source=staged.source,
+            file_ids=file_ids,
+            separator=options["alternatives"],
+        )
 
 
 def _make_room(
     database: Database, parts: Sequence[Staged], known: Mapping[str, Source], options: LoadOptions
 ) -> None:
     """Clear what bears the names that a source or panel needs, unless it only gains members."""
-    name, kind = parts[0].name, member_kind(options)
+    name = parts[0].name
+    kind = member_kind(options)
     reloaded = [known[each.source] for each in parts if each.source in known]
-    others = [old for old in sources.bearing(known, name) if old not in reloaded]
+    others = [old for old in sources.source_or_members(known, name) if old not in reloaded]
     for old in (*reloaded, *others):
         if old.layout in ("combined", "judge", "cohort"):
             raise DxduckError(
@@ -125,7 +157,7 @@ def _make_room(
 def _is_one_of_several(known: Mapping[str, Source], name: str) -> bool:
     """Such a member keeps its cut-off and --only when replaced, or its panel's mean would mix."""
     panel = known[name].member_of if name in known else None
-    return panel is not None and len(sources.bearing(known, panel)) > 1
+    return panel is not None and len(sources.source_or_members(known, panel)) > 1
 
 
 def _save(
@@ -136,13 +168,14 @@ def _save(
     options: LoadOptions,
 ) -> list[int]:
     """Save a source, or the members of a panel, all with the same settings."""
-    name, kind = parts[0].name, member_kind(options)
-    old = next(iter(sources.bearing(known, name)), None)
+    name = parts[0].name
+    kind = member_kind(options)
+    old = next(iter(sources.source_or_members(known, name)), None)
     role, absent = _role_and_absent(name, old, options)
     for each in parts:
         refuse_partial(database, each, files)
-    own_files = [files[number - 1] for each in parts for number in each.file_numbers]
-    columns = shared_columns(own_files)
+    its_files = [files[number - 1] for each in parts for number in each.file_numbers]
+    columns = shared_columns(its_files)
     # A source that lists nothing still has the columns, and its misses still count.
     listing = [each for each in parts if each.n_entries]
     orders = {(each.n_ranks > 0, each.n_scores > 0) for each in listing}
@@ -150,7 +183,7 @@ def _save(
         raise DxduckError(
             f"Only some {kind}s of {quoted(name)} have ranks or scores. Give them to all or none."
         )
-    [(has_ranks, has_scores)] = orders or [(own_files[0].has_ranks, own_files[0].has_scores)]
+    [(has_ranks, has_scores)] = orders or [(its_files[0].has_ranks, its_files[0].has_scores)]
     if options["lower_is_better"] and not has_scores:
         raise DxduckError(f"--lower-is-better needs scores, and {quoted(name)} has none.")
 
@@ -178,9 +211,9 @@ def _save(
         source_ids.append(source_id)
 
     known = sources.all_sources(database)
-    saved = sources.bearing(known, name)
+    saved = sources.source_or_members(known, name)
     if panel := saved[0].member_of:
-        _refuse_unlike_members(sources.bearing(known, panel))
+        _refuse_unlike_members(sources.source_or_members(known, panel))
     added = [source for source in saved if source.source_id in source_ids]
     _announce(name, parts, added[0], len(saved))
     if old and len(saved) > len(added):
@@ -192,6 +225,7 @@ def _save(
     if options["threshold"] is not None or options["top"] is not None:
         for source in added:
             sources.cut_off(database, source, options["threshold"], options["top"])
+        warn_of_threshold_past_scores(parts, options)
     if role == "reference" and options["layout"] not in ("matrix", "scores", "binary"):
         truths.warn_of_healthy(database, name)
         is_cut = options["threshold"] is not None or options["top"] is not None
@@ -201,7 +235,8 @@ def _save(
 
 
 def _role_and_absent(name: str, old: Source | None, options: LoadOptions) -> tuple[str, str]:
-    kind, layout = member_kind(options), options["layout"]
+    kind = member_kind(options)
+    layout = options["layout"]
     role = options["role"] or (old.role if old and layout != "hit-rank" else "test")
     if role == "reference" and kind:
         sources.refuse_mean_reference(name, kind)
@@ -219,13 +254,16 @@ def _announce(name: str, parts: Sequence[Staged], source: Source, n_members: int
     if parts[0].member and source.member_kind:
         what += f", the mean of {counted(n_members, source.member_kind)}"
         what += f" ({len(parts):,} new)" if len(parts) < n_members else ""
+    order = "ranked" if source.has_ranks else "unranked"
+    if source.has_scores:
+        order = "scored"
     fate = "misses" if source.absent == "empty" else "skipped"
     log.info(
         "%s: %s, %s, %s%s.",
         quoted(name),
         what,
         counted(sum(each.n_entries for each in parts), "entry", "entries"),
-        "scored" if source.has_scores else "ranked" if source.has_ranks else "unranked",
+        order,
         f"; cases it does not name are {fate}" if source.role == "test" else "",
     )
     if n_blank := sum(each.n_blank for each in parts):
@@ -341,7 +379,7 @@ def _set_default_cutoff(
     if options["layout"] not in ("scores", "binary") or not bounds:
         return
     if all(0 <= (-bound if options["lower_is_better"] else bound) <= 1 for bound in bounds):
-        sources.cut_at_even_odds(database, name)
+        sources.cut_at_even_odds(database, name, all(each.is_yes_or_no for each in parts))
     else:
         log.warning(
             "%s has scores outside 0 to 1, so it has no cut-off. Areas work; sensitivity "

@@ -11,14 +11,17 @@ from dxduck.common.output import replacing
 from dxduck.common.scratch import scratch_folder, sweep
 from dxduck.common.system import IS_WINDOWS
 from dxduck.db.database import Database
-from dxduck.store import judges, schema
+from dxduck.store import folding, judges, schema
 from dxduck.store.holding import copy_with_log, held, log_of
 from dxduck.store.refresh import refresh
 
 
 class StudyFile:
-    def __init__(self, path: Path, memory_limit: str | None = None) -> None:
-        self.path, self.memory_limit = path, memory_limit
+    def __init__(
+        self, path: Path, memory_limit: str | None = None, is_scratch: bool = False
+    ) -> None:
+        """`is_scratch`: nobody but dxduck will read it, so its views need no descriptions."""
+        self.path, self.memory_limit, self._is_scratch = path, memory_limit, is_scratch
         self._copy: _Copy | None = None
         self._by_judges: dict[frozenset[str], _Copy] = {}
 
@@ -106,21 +109,23 @@ class StudyFile:
     def transaction(self, database: Database) -> Iterator[None]:
         """Commit at the end. After an error, closing the connection rolls everything back."""
         database.connection.begin()
-        schema.upgrade(database, schema.stored_version(database, self.path))
+        schema.upgrade(database, schema.stored_version(database, self.path), self._is_scratch)
         yield
         database.connection.commit()
 
     @contextmanager
-    def change(self, database: Database, rows_are_cases: bool = False) -> Iterator[None]:
-        """`rows_are_cases`: the change loads one file, of which `StagedFile` says so."""
+    def change(self, database: Database, *, stays_folded: bool = False) -> Iterator[None]:
+        """`stays_folded`: the change sets only cut-offs or attributes, so `folding` allows it."""
         with self.transaction(database):
+            if not stays_folded:
+                folding.unfold(database)
             yield
-            refresh(database, rows_are_cases)
+            refresh(database)
             database.run("store.count_change")
 
     @contextmanager
-    def changing(self) -> Iterator[Database]:
-        with self.locked() as database, self.change(database):
+    def changing(self, *, stays_folded: bool = False) -> Iterator[Database]:
+        with self.locked() as database, self.change(database, stays_folded=stays_folded):
             yield database
 
     @contextmanager

@@ -33,9 +33,9 @@ def inlined(query: exp.Expr, stand_ins: Mapping[str, exp.Expr]) -> exp.Expr:
     for table in list(query.find_all(exp.Table)):
         schema, name = table.db.lower(), table.name.lower()
         if view := views().get(f"{schema}.{name}"):
-            _put(inlined(_with_own_names(view.query), stand_ins), table)
+            _put(inlined(_with_numbered_ctes(view.query), stand_ins), table)
         elif schema == "dx_store" and name in stand_ins:
-            _put(_with_own_names(stand_ins[name]), table)
+            _put(_with_numbered_ctes(stand_ins[name]), table)
     return query
 
 
@@ -56,9 +56,10 @@ def _alias(table: exp.Table) -> exp.Expr:
     return alias
 
 
-def _with_own_names(query: exp.Expr) -> exp.Expr:
+def _with_numbered_ctes(query: exp.Expr) -> exp.Expr:
     """Number a copy's CTEs: for Spark, sqlglot lifts them all into one WITH."""
-    query, number = query.copy(), next(_copy_numbers)
+    query = query.copy()
+    number = next(_copy_numbers)
     for table in query.find_all(exp.Table):
         if not table.db:
             rename(table, f"{table.name}_{number}")

@@ -127,9 +127,14 @@ def remove(database: Database, name: str) -> None:
     log.info("Removed the judge %s.", quoted(name))
 
 
+def names_in(items: Sequence[str]) -> list[str]:
+    """An option's item may name several judges, as A,B."""
+    return [name.strip() for item in items for name in item.split(",")]
+
+
 def set_order(database: Database, order: Sequence[str]) -> None:
     """Put these judges first; an item may name several. The others follow by kind."""
-    names = [name.strip() for item in order for name in item.split(",")]
+    names = names_in(order)
     if names == [_USUAL_ORDER] and _USUAL_ORDER not in all_judges(database):
         names = []
     for name in names:

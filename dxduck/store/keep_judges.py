@@ -2,6 +2,9 @@
 
 The result is as if the manifest's files of verdicts were loaded into the old study again, except
 that a file which was corrected since does not undo its corrections.
+
+Verdicts of the judge `given` stay if `codes` loaded them. They go with the source or the manifest's
+table that they came with, and when a file of the same name is read.
 """
 
 import json
@@ -13,13 +16,13 @@ from typing import Any
 import pandas as pd
 
 from dxduck.common.messages import counted, listed, log, quoted
+from dxduck.common.terms import term
 from dxduck.db.database import Database
 from dxduck.db.engine import Engine
-from dxduck.read.table import Origin
+from dxduck.read.cells.table import Origin
 from dxduck.store import judges, provenance
 from dxduck.store.file import StudyFile
 from dxduck.store.judges import GIVEN, OFFLINE_KINDS
-from dxduck.store.terms import term
 
 
 @dataclass(frozen=True)
@@ -150,7 +153,8 @@ def _keep_given(old: Database, database: Database) -> None:
     new, stored = database.query("keep.given_verdicts"), old.query("keep.given_verdicts")
     ruled = dict(zip(_keys(new), new["is_match"], strict=True))
     for file in files:
-        name, rows = file.origin.name, stored[stored["file_id"] == file.file_id]
+        name = file.origin.name
+        rows = stored[stored["file_id"] == file.file_id]
         now = pd.Series([ruled.get(key) for key in _keys(rows)], rows.index, "boolean")
         _tell_overridden(int((now != rows["is_match"]).sum()), GIVEN, name)
         rows = rows[now.isna()]

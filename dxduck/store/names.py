@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from dxduck.common.messages import DxduckError, listed, quoted
+from dxduck.common.terms import term
 from dxduck.db.engine import Engine
-from dxduck.store.terms import term
 
 
 def shown_names(engine: Engine) -> dict[str, str]:
@@ -29,11 +29,12 @@ def with_names(engine: Engine, rows: pd.DataFrame) -> pd.DataFrame:
 
 def find_named(engine: Engine, text: str, among: Collection[str]) -> str | None:
     """Return the one of these diagnoses that has this name, or else this name for an alias."""
-    wanted, among = term(text), set(among)
+    wanted = term(text)
+    among = set(among)
     labelled, aliases = engine.query("names.labelled"), engine.query("names.aliases")
     for rows, column in [(labelled, "label"), (labelled, "diagnosis_name"), (aliases, "alias")]:
-        own = rows[rows["diagnosis"].isin(among)]
-        found = sorted(set(own.loc[own[column].map(term) == wanted, "diagnosis"]))
+        scored = rows[rows["diagnosis"].isin(among)]
+        found = sorted(set(scored.loc[scored[column].map(term) == wanted, "diagnosis"]))
         if len(found) > 1:
             raise DxduckError(f"{quoted(text)} could be any of {listed(found)}. Give its code.")
         if found:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dxduck.common.messages import DxduckError, counted, log
 from dxduck.common.resources import statement
 from dxduck.db.database import Database
-from dxduck.read.table import Origin
+from dxduck.read.cells.table import Origin
 
 
 def add_file(database: Database, origin: Origin, kind: str, options: Mapping[str, object]) -> int:

@@ -8,10 +8,11 @@ from dxduck.common import limits
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.common.progress import tracked
 from dxduck.common.resources import SQL
+from dxduck.common.terms import term, tidy
 from dxduck.db.database import Database
+from dxduck.store import folding
 from dxduck.store.alternatives import check_alternatives
 from dxduck.store.shortcuts import CREDITED_STAGE, Shortcuts
-from dxduck.store.terms import term, tidy
 from dxduck.store.weights import keep_up_with_design
 
 _ENTRIES_IN_A_PART = 15_000_000
@@ -38,23 +39,23 @@ def step_sql(name: str) -> str:
     return (SQL / "derive" / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def refresh(database: Database, rows_are_cases: bool = False) -> None:
-    shortcuts = Shortcuts(database, rows_are_cases)
-    if numbering := shortcuts.sql("cases", 0):
-        database.execute(numbering)
-    else:
-        [(n_new_cases,)] = database.execute(step_sql("cases"))
-        if n_new_cases:
-            database.run("refresh.touch_case_followers")
+def refresh(database: Database) -> None:
+    is_folded = folding.is_folded(database)
+    shortcuts = Shortcuts(database, is_folded)
+    [(n_new_cases,)] = database.execute(shortcuts.sql("cases", 0) or step_sql("cases"))
+    if n_new_cases:
+        database.run("refresh.touch_case_followers")
     _follow_cohorts(database)
     database.run("refresh.touch_combined")
     if database.value("refresh.was_derived"):
         database.run("refresh.forget_sources")
+        if not is_folded:
+            database.run("refresh.forget_rows")
         database.run("answer_rulings.follow_graders")
     database.run("refresh.forget_coding")
     database.run("judges.follow_given")
 
-    database.execute(step_sql("source_spellings"))
+    database.execute(shortcuts.sql("source_spellings", 0) or step_sql("source_spellings"))
     spell_new_texts(database)
     database.run("refresh.drop_unused_spellings")
     n_parts = 1 + database.value("refresh.n_entries") // _ENTRIES_IN_A_PART

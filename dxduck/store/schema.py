@@ -12,6 +12,7 @@ from dxduck.common.messages import DxduckError, log
 from dxduck.common.resources import SQL, statement
 from dxduck.db.database import Database
 from dxduck.db.engine import Engine
+from dxduck.store import folding
 from dxduck.store.design import declared
 from dxduck.store.refresh import refresh, step_sql
 from dxduck.store.views import comment_statements, main_views, views
@@ -34,6 +35,7 @@ _PARTS = {
     ROWS: [
         "derive/*.sql",
         "statements/shortcuts.sql",
+        "statements/folding.sql",
         *(f"views/dx_store/{name}.sql" for name in _READ_BY_DERIVE),
     ],
 }
@@ -84,8 +86,10 @@ def is_current(database: Database, version: int) -> bool:
     return version == len(MIGRATIONS) and not stale_parts(database)
 
 
-def upgrade(database: Database, version: int) -> None:
+def upgrade(database: Database, version: int, is_scratch: bool = False) -> None:
     """Migrate a study from `version` and renew what is stale, inside the caller's transaction."""
+    if version and (version < len(MIGRATIONS) or ROWS in stale_parts(database)):
+        folding.unfold(database)
     for number, migration in enumerate(MIGRATIONS[version:], version + 1):
         database.connection.execute(migration.read_text(encoding="utf-8"))
         database.run("store.set_format_version", version=number)
@@ -94,6 +98,8 @@ def upgrade(database: Database, version: int) -> None:
         database.connection.execute(step_sql("tables"))
     if stale:  # DuckDB holds a view to the column types that its tables had
         create_views(database)
+        if not is_scratch:
+            describe_views(database)
     if ROWS in stale and version:
         database.run("store.touch_all")
         refresh(database)
@@ -118,14 +124,17 @@ def create_views(database: Database) -> None:
         script += [statement("store.drop_view", view=view.full_name), view.definition]
     database.connection.execute(";\n".join(script))
 
+
+def describe_views(database: Database) -> None:
+    """Comment every view, and give the public ones their names in `main`."""
     columns = dict(database.run("store.public_columns"))
-    analysts_own = {name for (name,) in database.run("store.analysts_objects", mark=MARK)}
+    analysts_objects = {name for (name,) in database.run("store.analysts_objects", mark=MARK)}
     in_main = {each.full_name for each in main_views(not declared(database).is_empty).values()}
     script = []
     for view in views().values():
         described = view.described(columns.get(view.full_name, []))
         script += comment_statements(described, view.full_name)
-        if view.full_name in in_main and view.name in analysts_own:
+        if view.full_name in in_main and view.name in analysts_objects:
             log.warning("main.%s is yours and stays; read %s instead.", view.name, view.full_name)
         elif view.full_name in in_main:
             names = ", ".join(f'"{column}" as "{column}"' for column in described.column_comments)

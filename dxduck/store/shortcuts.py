@@ -14,19 +14,20 @@ class Shortcut(NamedTuple):
 
 
 CREDITED_STAGE = -1
-_BY_ROW = ("rows_are_cases", "is_first_load")
+_FOLDED = ("is_folded",)  # then views stand for the tables of these steps
 _NO_PAIRS = Shortcut(("no_pairs",))
 _NO_CREDIT = Shortcut(("no_credit",))
 _NO_COHORTS = Shortcut(("no_cohorts",))
 # By step and stage. The first that holds is taken.
 SHORTCUTS = {
-    ("cases", 0): [Shortcut(_BY_ROW, "cases_by_row")],
+    ("cases", 0): [Shortcut(_FOLDED, "attributed_cases")],
+    ("source_spellings", 0): [Shortcut(_FOLDED, "folded_spellings")],
     ("relatives", 0): [Shortcut(("no_relatives",))],
     ("assessed", 0): [Shortcut(("no_scopes",))],
-    ("coverage", 0): [Shortcut(_BY_ROW, "coverage_by_row")],
+    ("coverage", 0): [Shortcut(_FOLDED)],
     ("indeterminates", 0): [Shortcut(("no_indeterminates",))],
     ("entries", 0): [
-        Shortcut(_BY_ROW, "entries_by_row"),
+        Shortcut(_FOLDED, "folded_sides"),
         Shortcut(("lists_are_single",), "given_entries"),
         Shortcut(("no_list_follows_scores", "distinct_ranks", "distinct_entries"), "given_entries"),
         Shortcut(("lists_follow_scores",), "merged_entries"),
@@ -38,11 +39,11 @@ SHORTCUTS = {
     ("credits", CREDITED_STAGE): [_NO_CREDIT],
     ("decisions", CREDITED_STAGE): [_NO_CREDIT],
     ("entries", CREDITED_STAGE): [_NO_CREDIT],
-    ("pair_cases", 0): [_NO_PAIRS, Shortcut(("all_is_scored",), "every_case")],
+    ("pair_cases", 0): [Shortcut(_FOLDED), _NO_PAIRS],
     ("caveats", 0): [_NO_PAIRS, Shortcut(("all_is_scored",))],
     ("cohort_caveats", 0): [_NO_COHORTS],
     ("pairs", 0): [_NO_PAIRS],
-    ("judged", 0): [_NO_PAIRS],
+    ("judged", 0): [Shortcut(_FOLDED), _NO_PAIRS],
     ("cohort_judged", 0): [_NO_COHORTS],
     ("case_grades", 0): [Shortcut(("no_grades",))],
 }
@@ -51,9 +52,9 @@ SHORTCUTS = {
 class Shortcuts:
     """Serves one refresh, and asks each question once."""
 
-    def __init__(self, database: Database, rows_are_cases: bool) -> None:
+    def __init__(self, database: Database, is_folded: bool) -> None:
         self._database = database
-        self._answers = {"rows_are_cases": rows_are_cases}
+        self._answers = {"is_folded": is_folded}
 
     def sql(self, step: str, stage: int) -> str | None:
         """Return what to run in place of a step, perhaps nothing; None if no shortcut holds."""
@@ -64,7 +65,8 @@ class Shortcuts:
 
     def _holds(self, question: str) -> bool:
         if question not in self._answers:
-            name, is_of_hashes = f"shortcuts.{question}", question.startswith("distinct_")
+            name = f"shortcuts.{question}"
+            is_of_hashes = question.startswith("distinct_")
             self._answers[question] = (
                 not self._database.may_repeat(name) if is_of_hashes else self._database.value(name)
             )

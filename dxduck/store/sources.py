@@ -1,4 +1,4 @@
-"""Change how a source is read, combine sources, or remove one."""
+"""Find a source, save it, change how it is read, or remove it."""
 
 import math
 import shlex
@@ -8,11 +8,11 @@ from typing import NoReturn
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted, require_choice
+from dxduck.common.terms import term, tidy
 from dxduck.db.database import Database
 from dxduck.db.engine import Engine
 from dxduck.store.names import find_named
 from dxduck.store.refresh import drop_unnamed_cases
-from dxduck.store.terms import term, tidy
 
 ROLES = ("test", "reference")
 ABSENT = ("empty", "skip")
@@ -54,7 +54,7 @@ def all_sources(engine: Engine) -> dict[str, Source]:
 
 def find(engine: Engine, name: str) -> Source:
     known = all_sources(engine)
-    if name not in known and (members := bearing(known, name)):
+    if name not in known and (members := source_or_members(known, name)):
         raise DxduckError(
             f"This cannot take {quoted(name)}, which is the mean of its {members[0].member_kind}s. "
             f"Name one of them, such as {quoted(members[0].source)}."
@@ -64,13 +64,13 @@ def find(engine: Engine, name: str) -> Source:
     return known[name]
 
 
-def bearing(known: Mapping[str, Source], name: str) -> list[Source]:
+def source_or_members(known: Mapping[str, Source], name: str) -> list[Source]:
     """Return the source of this name, or the members of the panel of this name."""
     return [each for each in known.values() if name in (each.source, each.member_of)]
 
 
 def _find_all(engine: Engine, name: str) -> list[Source]:
-    return bearing(all_sources(engine), name) or [find(engine, name)]
+    return source_or_members(all_sources(engine), name) or [find(engine, name)]
 
 
 def find_non_cohort(engine: Engine, name: str) -> list[Source]:
@@ -128,8 +128,9 @@ def listed_diagnosis(database: Database, name: str, diagnosis: str) -> str:
     )
 
 
-def cut_at_even_odds(database: Database, name: str) -> None:
-    log.warning("%s is cut off at %s; `dxduck cutoff` changes that.", quoted(name), _EVEN_ODDS)
+def cut_at_even_odds(database: Database, name: str, is_yes_or_no: bool = False) -> None:
+    if not is_yes_or_no:  # or any cut-off would do the same
+        log.warning("%s is cut off at %s; `dxduck cutoff` changes that.", quoted(name), _EVEN_ODDS)
     set_cutoff(database, name, threshold=_EVEN_ODDS, top=None, diagnosis=None)
 
 
@@ -198,7 +199,8 @@ def _set_reading(
     role = role or source.role
     require_choice("role", role, ROLES)
     if absent is None:
-        absent, default = source.absent, default_absent(role, source.layout)
+        absent = source.absent
+        default = default_absent(role, source.layout)
         if source.layout != "combined" and role != source.role and absent != default:
             absent = default
             log.info("%s now has --absent %s, the default for its role.", quoted(name), absent)
@@ -250,8 +252,19 @@ def drop(database: Database, source: Source) -> None:
 
 
 def drop_orphans(database: Database) -> None:
+    _drop_untested_counts(database)
     database.run("sources.drop_orphans")
+    database.run("cases.drop_orphans")
     drop_unnamed_cases(database)
+
+
+def _drop_untested_counts(database: Database) -> None:
+    """Counted cases go with their test, or they would be results that the other sources lack."""
+    for source_id, file_id in database.run("counted.labels"):
+        is_empty = database.value("counted.drop_untested", id=source_id, file_id=file_id)
+        if is_empty and not database.run("sources.users", id=source_id):
+            database.run("sources.clear", id=source_id)
+            database.run("sources.drop", id=source_id)
 
 
 def warn_of_unseen_only(database: Database) -> None:

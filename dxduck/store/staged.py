@@ -6,11 +6,18 @@ from dataclasses import dataclass
 
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.notes import Decisive
 from dxduck.db.database import Database
-from dxduck.read.staging import StagedFile
+from dxduck.options.preparing import LoadOptions
+from dxduck.read.staging.entries import StagedFile
 from dxduck.store.sources import Source
 
 _MANY_CONFLICTS = 5  # more than slips of the hand
+# What else a case's several rows may be, in each layout.
+_OTHER_MEANINGS = {
+    "list": "; for a row per diagnosis, use --layout long",
+    "binary": "; if each is a lesion or a visit, make it a case, and --cluster by patient",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Staged:
     n_indeterminate: int
     lowest: float  # score; None if n_scores is 0
     highest: float
+    is_yes_or_no: bool  # every score is 0 or 1
     file_numbers: Sequence[int]
 
     @property
@@ -62,6 +70,22 @@ def refuse_partial(database: Database, staged: Staged, files: Sequence[StagedFil
             )
 
 
+def warn_of_threshold_past_scores(parts: Sequence[Staged], options: LoadOptions) -> None:
+    """One --threshold serves every classifier of a load, whatever the scale of each."""
+    scored = [each for each in parts if each.n_scores]
+    if options["layout"] != "binary" or options["threshold"] is None or not scored:
+        return
+    threshold = -options["threshold"] if options["lower_is_better"] else options["threshold"]
+    if min(each.lowest for each in scored) < threshold <= max(each.highest for each in scored):
+        return
+    calls = "every case" if threshold <= scored[0].lowest else "no case"
+    note = (
+        f"{quoted(parts[0].name)} calls {calls} positive at --threshold {options['threshold']:g}. "
+        "If its scale is another, give it its own with `dxduck cutoff`."
+    )
+    log.warning("%s", Decisive(note))
+
+
 def refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], layout: str) -> None:
     # In a long file a case has many rows, and only its label must agree.
     reference = files[0].implied_reference
@@ -71,7 +95,6 @@ def refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], lay
         origin = files[number - 1].origin
         one, other = origin.place(row), files[other_number - 1].origin.place(other_row)
         is_one_file = number == other_number and other.startswith(f"{origin.name}, ")
-        hint = "; for a row per diagnosis, use --layout long" if layout == "list" else ""
         if source == reference:
             remedy = label_remedy(n_cases, "Give it one label.")
         elif number != other_number:
@@ -79,7 +102,7 @@ def refuse_disagreeing_rows(database: Database, files: Sequence[StagedFile], lay
         else:
             remedy = (
                 "If a column tells them apart, name it with --run, --reader or "
-                f"--source-column{hint}."
+                f"--source-column{_OTHER_MEANINGS.get(layout, '')}."
             )
         other = other.removeprefix(f"{origin.name}, ") if is_one_file else other
         raise DxduckError(f"{one} and {other} disagree about case {quoted(case)}. {remedy}")
@@ -105,7 +128,10 @@ def _warn_of_merged_rows(
             "%s: %s that agree count as %s, such as %s. If each row is a lesion or a visit of its "
             "own, give --case a column that tells them apart (or --case-by-order), and make the "
             "patient a cluster with `dxduck design --cluster`.",
-            *(files[0].origin.name, counted(n_rows, "row"), counted(n_cases, "case"), quoted(case)),
+            files[0].origin.name,
+            counted(n_rows, "row"),
+            counted(n_cases, "case"),
+            quoted(case),
         )
 
 

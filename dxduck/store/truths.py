@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dxduck.common.messages import counted, log, quoted
+from dxduck.common.notes import first_few
 from dxduck.db.database import Database
 from dxduck.store.sources import Source, cut_off
 
@@ -24,7 +25,8 @@ def warn_of_healthy(database: Database, name: str) -> None:
 def settle_zero_scores(database: Database, source: Source) -> None:
     """In a reference that scores a case's candidates, those with 0 are not true."""
     [(n_zero, least, is_judged)] = database.run("truths.zero_scores", source=source.source)
-    name, entries = quoted(source.source), counted(n_zero, "diagnosis", "diagnoses")
+    name = quoted(source.source)
+    entries = counted(n_zero, "diagnosis", "diagnoses")
     if is_judged:
         cut_off(database, source, least, None)
         log.warning(
@@ -70,6 +72,5 @@ def warn_of_unshared_cases(database: Database, reference: str) -> None:
             "files spell a case differently, give --case another column, or make one with "
             "--query; otherwise `dxduck set --absent skip` leaves them out.",
             quoted(reference),
-            ", ".join(f"{n:,} for {quoted(source)}" for source, n in lacking[:_MOST_NAMED])
-            + (f" and {len(lacking) - _MOST_NAMED:,} more" if lacking[_MOST_NAMED:] else ""),
+            first_few((f"{n:,} for {quoted(source)}" for source, n in lacking), _MOST_NAMED),
         )

@@ -3,9 +3,8 @@
 scipy and sqlglot take a second to import, so the methods that need them import them.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -22,28 +21,35 @@ from dxduck.analysis import (
     notices,
     tables,
 )
+from dxduck.analysis.access import StudyAccess
+from dxduck.analysis.errors import Errors
 from dxduck.analysis.frames import cluster_of, design_of, refuse_design
+from dxduck.analysis.kind import attach_kinds, kind_of
 from dxduck.analysis.selection import (
     Names,
     Pair,
-    Panel,
     Selection,
     against_one_reference,
     as_list,
+    check_for_panels,
     members_of,
     refuse_panels,
     select,
 )
-from dxduck.common.messages import DxduckError, log, require_choice
+from dxduck.common.messages import DxduckError, gathering_notes, log, require_choice
+from dxduck.common.option_checks import checked, picked, settled
+from dxduck.common.unused_options import note_unused, refuse_unused
 from dxduck.db.engine import Engine
 from dxduck.metrics import registry
 from dxduck.metrics.metric import Metric
 from dxduck.options.analysing import (
+    AgreementOptions,
     ClaimsOptions,
     CompareOptions,
     CurveOptions,
     DiagnosesOptions,
     DiffOptions,
+    ErrorsOptions,
     Estimating,
     IndeterminateOptions,
     LeaderboardOptions,
@@ -52,11 +58,9 @@ from dxduck.options.analysing import (
     SummaryOptions,
     ThresholdOptions,
 )
-from dxduck.options.checking import checked, picked, settled
 from dxduck.options.planning import PlanOptions
-from dxduck.options.shared import LEVEL, Against, Auditing, Regions, Restricting, Selecting
-from dxduck.options.unused import note_unused, refuse_unused
-from dxduck.store.judges import all_judges
+from dxduck.options.shared import LEVEL, Against, Regions, Restricting, Selecting
+from dxduck.store.chosen import Choice
 from dxduck.store.names import with_names
 
 if TYPE_CHECKING:
@@ -65,85 +69,35 @@ if TYPE_CHECKING:
     from dxduck.analysis.intervals import Intervals
     from dxduck.analysis.leaderboard import Leaderboard
 
+# What the report, the manifest and the commands use. Releases had these names, so they stay.
+_NOT_FOR_COMPLETION = {
+    *("auditing", "conditions", "journals", "judged_by", "leaderboards", "ranked", "reading"),
+    *("restricted", "scored"),
+}
 
-class Analysis(ABC):
+
+class Analysis(StudyAccess):
     """Methods carry the commands' names, take their flags, and return DataFrames."""
 
-    conditions: tuple[str, ...] = ()  # those that `where` has added
-
-    @abstractmethod
-    def reading(self) -> AbstractContextManager[Engine]:
-        """Open the whole study, whatever `where` has said."""
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in _NOT_FOR_COMPLETION]
 
     def where(self, condition: str) -> Self:
-        """Return the study as if it held only the cases whose attributes meet a condition."""
+        """Return the study as if it held only the cases whose attributes meet a condition.
+
+        Example:
+            dxduck.open('demo.duckdb').where('age >= 65').summary()
+        """
         cohort = copy(self)
         cohort.conditions = (*self.conditions, condition)
         return cohort
 
-    def judged_by(self, judges: Sequence[str]) -> AbstractContextManager[Engine]:
-        """Open the whole study as these judges alone score it."""
-        raise DxduckError(
-            "Scoring by chosen judges matches every entry anew, which only a study's own file "
-            "can do. Run this on the file that was exported."
-        )
-
-    @contextmanager
-    def restricted(
-        self, where: str | None = None, judges: Sequence[str] | None = None
-    ) -> Iterator[Engine]:
-        """Open the study on the cases that meet its own conditions and this one.
-
-        With `judges`, only their verdicts count; with an empty list, nobody's.
-        """
-        conditions = self.conditions if where is None else (*self.conditions, where)
-        with self.reading() if judges is None else self.judged_by(judges) as engine:
-            if conditions:
-                from dxduck.analysis import restriction
-
-                yield restriction.where(engine, conditions)
-            else:
-                yield engine
-
-    @contextmanager
-    def scored(self, options: Restricting) -> Iterator[Engine]:
-        """Open the study as a command's options ask. An auditor is not among its judges."""
-        chosen = as_list(options["judge"])
-        judges = chosen or None
-        auditor = cast(Auditing, options).get("audit")
-        if auditor in chosen:
-            raise DxduckError("--audit corrects other judges, so --judge cannot name the same.")
-        if auditor is not None:
-            with self.reading() as engine:
-                judges = chosen or [name for name in all_judges(engine) if name != auditor]
-        with self.restricted(options["where"], judges) as engine:
-            if auditor is not None:
-                from dxduck.analysis.audit import within_reach
-
-                with self.reading() as whole:
-                    engine = within_reach(engine, whole, auditor)
-            engine.judges, engine.is_audited = chosen, auditor is not None
-            for notice in notices.judge_notices(engine):
-                log.warning("%s", notice)
-            yield engine
-
-    @contextmanager
-    def auditing(self, options: Auditing) -> Iterator["Audit | None"]:
-        """Open the audit that the options ask for, if any."""
-        if options["audit"] is None:
-            yield None
-            return
-        from dxduck.analysis.audit import Audit, refuse_misfits
-
-        refuse_misfits(options)
-        with self.judged_by([options["audit"]]) as engine:
-            audit = Audit(options["audit"], engine)
-            for caution in audit.cautions:
-                log.warning("%s", caution)
-            yield audit
-
     def sources(self) -> pd.DataFrame:
-        """List the sources, with their settings and provenance."""
+        """List the sources, with their settings and provenance.
+
+        Example:
+            dxduck.open('demo.duckdb').sources()
+        """
         with self.restricted() as engine:
             return inventory.sources(engine)
 
@@ -165,6 +119,16 @@ class Analysis(ABC):
             notes = notices.comparability_notices(selection.engine, selection.pairs)
             notes += answer_metrics.summary_notices(selection)
             left_out = flow.indeterminate_results(selection.engine, selection.pairs)
+            kinds = {
+                str(reference): kind_of(
+                    selection.engine,
+                    [pair for pair in selection.shown if pair.reference == reference],
+                    n_diagnoses == 1,
+                    options["causes"],
+                )
+                for reference, n_diagnoses in rows.groupby("reference")["n_diagnoses"].max().items()
+            }
+        attach_kinds(rows, kinds)
         rows.attrs[flow.HAS_INDETERMINATE] = bool(left_out)
         if regions and regions[0].name not in rows:
             raise DxduckError(
@@ -199,6 +163,13 @@ class Analysis(ABC):
         return rows if zero_division is None else tables.with_zeros(rows, zero_division)
 
     @checked
+    def errors(self, **options: Unpack[ErrorsOptions]) -> pd.DataFrame:
+        """Return a row per source and case that it got wrong: what it said, and who decided."""
+        with self._selected(options) as selection:
+            errors = Errors(selection, options["top"], options["diagnosis"])
+        return errors.missed_by_all() if options["missed_by_all"] else errors.of_each_source()
+
+    @checked
     def flow(self, *, show: str = "reasons", **options: Unpack[Selecting]) -> pd.DataFrame:
         """Count the cases left out by their "reasons", or the "cells" of results by truths."""
         require_choice("--show", show, ("reasons", "cells"))
@@ -231,7 +202,8 @@ class Analysis(ABC):
     @checked
     def curve(self, **options: Unpack[CurveOptions]) -> pd.DataFrame:
         """Return the weighted ROC over scores or ranks, or one diagnosis's ROC."""
-        intervals, diagnosis = _intervals(options), options["diagnosis"]
+        intervals = _intervals(options)
+        diagnosis = options["diagnosis"]
         with self._selected(options) as selection:
             sweep = tables.curve_basis(selection, options["basis"], diagnosis is not None)
             if sweep == "rank":
@@ -255,7 +227,8 @@ class Analysis(ABC):
             raise DxduckError("Name two sources to compare, or give --all and none.")
         if options["source"] and not options["all"]:
             raise DxduckError("--source limits --all. Without that, name A and B alone.")
-        question, names = _question(options), names or as_list(options["source"])
+        question = _question(options)
+        names = names or as_list(options["source"])
         if options["intention_to_diagnose"]:
             refuse_unused(CompareOptions, options, ["audit"], "a judge rules on no indeterminate")
             refuse_unused(
@@ -288,7 +261,8 @@ class Analysis(ABC):
             named = registry.among([claim.metric for claim in parsed])
             answer_metrics.announce(engine, pairs, named)
             _note_idle_regions(options, named)
-            inference, cluster = picked(Inference, options), options["cluster"]
+            inference = picked(Inference, options)
+            cluster = options["cluster"]
             question = Question(inference, cluster=cluster, audit=audit, floors=options)
             return run_claims(engine, pairs, parsed, question, options["in_order"])
 
@@ -308,12 +282,14 @@ class Analysis(ABC):
             raise DxduckError("--by gives a leaderboard for each group: call `leaderboards`.")
         return self.leaderboards(options)[0]
 
+    @gathering_notes()
     def leaderboards(self, options: LeaderboardOptions) -> list["Leaderboard"]:
         """Work out the one leaderboard or, with `by`, each subgroup's."""
         from dxduck.analysis.leaderboard import leaderboard, leaderboards_by_group
 
         options = settled(LeaderboardOptions, options)
-        question, sources = _question(options), as_list(options["source"])
+        question = _question(options)
+        sources = as_list(options["source"])
         with self.auditing(options) as audit, self._paired(sources, options) as (engine, pairs):
             question = replace(question, audit=audit)
             if tables.is_grouped(options):
@@ -328,7 +304,8 @@ class Analysis(ABC):
     @checked
     def test(self, query: str, **options: Unpack[QueryTestOptions]) -> pd.DataFrame:
         """Run a test on a query's columns, as `dxduck.stats.run_test` describes."""
-        from dxduck.stats import Inference, columns
+        from dxduck.stats import Inference
+        from dxduck.stats.classical import columns
 
         inference = picked(Inference, options)
         with self.scored(options) as engine:
@@ -349,11 +326,14 @@ class Analysis(ABC):
             return with_names(engine, on_curve(engine, pairs, question))
 
     @checked
-    def agreement(self, a: str, b: str, **options: Unpack[Restricting]) -> pd.DataFrame:
-        """Return Cohen's kappa for each diagnosis, between any two sources or within a panel."""
+    def agreement(
+        self, a: str, b: str | None = None, *others: str, **options: Unpack[AgreementOptions]
+    ) -> pd.DataFrame:
+        """Return the kappas of each diagnosis: between two sources, among more, or in a panel."""
+        names = [name for name in (a, b, *others) if name is not None]
         with self.scored(options) as engine:
             notices.announce(engine, [])
-            return with_names(engine, agreement.agreement(engine, a, b))
+            return with_names(engine, agreement.agreement(engine, names, options))
 
     @checked
     def threshold(self, source: str, **options: Unpack[ThresholdOptions]) -> pd.DataFrame:
@@ -361,13 +341,15 @@ class Analysis(ABC):
         from dxduck.analysis import threshold
         from dxduck.stats import Inference
 
-        goal, inference = threshold.parse_goal(options), picked(Inference, options)
+        goal = threshold.parse_goal(options)
+        inference = picked(Inference, options)
         if not (goal.on_lower_bound or threshold.operating_point(goal)):
             note_unused(ThresholdOptions, options, ["level"], "this goal has no interval")
         with self._paired([source], options) as (engine, [pair]):
             rows = with_names(engine, threshold.choose(engine, pair, goal, inference, options))
-        if options["apply"]:
-            self._apply(source, *threshold.cutoff_of(rows))
+            choice = threshold.choice_of(engine, pair, goal, rows) if options["apply"] else None
+        if choice:
+            self._apply(source, choice)
             with self.scored(options) as engine:
                 threshold.warn_if_missed(select(engine, source, pair.reference), rows)
         return rows
@@ -380,7 +362,8 @@ class Analysis(ABC):
         from dxduck.analysis import diff
 
         require_choice("--show", show, diff.PARTS)
-        fail_on, margin = as_list(options["fail_on"]), options["margin"]
+        fail_on = as_list(options["fail_on"])
+        margin = options["margin"]
         if fail_on and show != "metrics":
             raise DxduckError("The gate is a column of show='metrics'. Ask for that.")
         if old == new:
@@ -402,14 +385,17 @@ class Analysis(ABC):
     @checked
     def plan(self, **options: Unpack[PlanOptions]) -> pd.DataFrame:
         """Return the cases that a study like this pilot needs. `dxduck.plan` needs no pilot."""
-        from dxduck.analysis.pilot import from_pilot
+        from dxduck.analysis.claim_syntax import parse_claim
+        from dxduck.analysis.pilot import for_claims, from_pilot
 
+        if claims := [parse_claim(text) for text in as_list(options["claim"])]:
+            sources = as_list([name for claim in claims for name in claim.sources])
+            with self._paired(sources, options) as (engine, pairs):
+                return for_claims(engine, pairs, claims, options)
         with self._paired(as_list(options["source"]), options) as (engine, pairs):
             return from_pilot(engine, pairs, options)
 
-    def _apply(
-        self, source: str, threshold: float | None, top: int | None, diagnosis: str | None
-    ) -> None:
+    def _apply(self, source: str, choice: Choice) -> None:
         raise DxduckError("Only a study's own file can store a cut-off.")
 
     @contextmanager
@@ -430,15 +416,6 @@ class Analysis(ABC):
             notices.announce(engine, pairs)
             answer_metrics.announce(engine, pairs, registry.among(_named_metrics(options)))
             yield engine, pairs
-
-
-def check_for_panels(pairs: Sequence[Pair], options: Mapping[str, object]) -> None:
-    for name in ("fixed_readers", "members", "method"):
-        if options.get(name) and not any(isinstance(pair, Panel) for pair in pairs):
-            raise DxduckError(
-                f"--{name.replace('_', '-')} needs a source with readers or runs, which "
-                "`dxduck load --reader` and `dxduck load --run` make."
-            )
 
 
 def _intervals(options: Estimating, audit: "Audit | None" = None) -> "Intervals | None":
@@ -480,7 +457,8 @@ def _question(options: OnCurveOptions | DiffOptions | LeaderboardOptions) -> "Qu
 
     if options.get("each_diagnosis"):
         note_unused(OnCurveOptions, options, ["diagnosis"], "--each-diagnosis gives them all")
-    question = picked(Question, {**options, "inference": picked(Inference, options), "audit": None})
+    settings = {"inference": picked(Inference, options), "audit": None, "follows_kind": True}
+    question = picked(Question, {**options, **settings})
     metrics = as_list(cast(Names, options.get("metric")))
     _note_idle_regions(options, registry.among(_named_metrics(options)) if metrics else None)
     diagnoses = as_list(options["diagnosis"])

@@ -7,20 +7,26 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 import pandas as pd
 
 from dxduck.analysis import inventory
 from dxduck.analysis.selection import as_list
 from dxduck.common.messages import DxduckError, log, quoted, require_choice
+from dxduck.common.option_checks import changed, checked, settled
 from dxduck.common.output import replacing
 from dxduck.db.database import Database
 from dxduck.judging.journal import Journals
-from dxduck.options.checking import changed, checked
 from dxduck.options.declaration import FilePath
 from dxduck.options.delivering import ExportOptions, PublishOptions, ReportOptions
-from dxduck.options.judging import JudgeOptions, ModelOptions, OntologyOptions, ReviewOptions
+from dxduck.options.judging import (
+    JudgeOptions,
+    ModelOptions,
+    OntologyOptions,
+    ReviewOptions,
+    VerdictOptions,
+)
 from dxduck.options.preparing import (
     AttributeOptions,
     CodeOptions,
@@ -34,15 +40,16 @@ from dxduck.options.preparing import (
     ValidateOptions,
 )
 from dxduck.options.shared import Restricting
-from dxduck.store import combining, declaring, design, effects, judges, sources, truths
+from dxduck.store import chosen, combining, declaring, design, effects, judges, sources
 from dxduck.store.file import StudyFile
+from dxduck.store.judges import OFFLINE_KINDS
 from dxduck.store.schema import SnapshotError
 from dxduck.study.analysis import Analysis
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from dxduck.read.inputs import Data
+    from dxduck.read.files.inputs import Data
 
 
 class Study(Analysis):
@@ -92,43 +99,32 @@ class Study(Analysis):
     @checked
     def load(self, *files: "Data | Sequence[Data]", **options: Unpack[LoadOptions]) -> pd.DataFrame:
         """Add sources from files, folders or DataFrames, and return all sources."""
-        from dxduck.read.gathering import gather
-        from dxduck.read.staging import stage_files
-        from dxduck.store.entries import store_entries
+        from dxduck.study.loading import load
 
-        data: list[Any] = [
-            each for file in files for each in (file if isinstance(file, list | tuple) else [file])
-        ]
-        inputs, options = gather(data, options)
-        with self._file.locked(create=True) as database:
-            staged = stage_files(database, inputs, options)
-            with self._file.change(database, staged[0].rows_are_cases):
-                store_entries(database, staged, options)
-            if reference := staged[0].implied_reference:
-                truths.warn_of_unshared_cases(database, reference)
-            sources.warn_of_unseen_only(database)
-            return inventory.sources(database)
+        return load(self._file, files, options)
 
     @checked
     def cases(self, file: "Data", **options: Unpack[AttributeOptions]) -> pd.DataFrame:
         """Add cases and their attributes, and return the attributes that the study has."""
-        from dxduck.read.attributes import stage_attributes
+        from dxduck.read.staging.attributes import stage_attributes
         from dxduck.store.cases import store_cases
 
         with self._file.locked(create=True) as database:
             origin = stage_attributes(database, file, options)
-            with self._file.change(database):
+            with self._file.change(database, stays_folded=True):
                 store_cases(database, origin, options)
             return database.query("subgroups.attributes")
 
     @checked
     def codes(self, file: "Data | None" = None, **options: Unpack[CodeOptions]) -> pd.DataFrame:
         """Add or remove a coding file, or set the credit; return the study's coding."""
-        from dxduck.read.code_files import KINDS, stage_codes
-        from dxduck.read.misfits import refuse_code_misfits
+        from dxduck.judging.review_return import store_review
+        from dxduck.read.checks.misfits import refuse_code_misfits
+        from dxduck.read.staging.code_files import KINDS, stage_codes
         from dxduck.store import codes
 
-        kind, remove = options["kind"] or "", options["remove"]
+        kind = options["kind"] or ""
+        remove = options["remove"]
         sets_credit = options["credit"] is not None or options["max_steps"] is not None
         judge = None if options["judge"] == judges.GIVEN else options["judge"]
         if options["min_grade"] is not None and (judge is None or file is None):
@@ -150,7 +146,7 @@ class Study(Analysis):
             )
             with self._file.change(database):
                 if origin and judge is not None:
-                    codes.store_rulings(database, origin, judge, options["replace"])
+                    store_review(database, origin, judge, options)
                 elif origin:
                     codes.store_codes(database, origin, kind, options["column"], options["replace"])
                 elif remove:
@@ -180,13 +176,8 @@ class Study(Analysis):
         threshold, top = options["threshold"], options["top"]
         if options["clear"] == (threshold is not None or top is not None):
             raise DxduckError("Give --threshold, --top or both; or else --clear.")
-        with self._file.changing() as database:
-            if options["diagnosis"] is not None:
-                options["diagnosis"] = sources.listed_diagnosis(
-                    database, source, options["diagnosis"]
-                )
-            effects.tell_of_cutoff(database, source, options)
-            sources.set_cutoff(database, source, threshold, top, options["diagnosis"])
+        with self._file.changing(stays_folded=True) as database:
+            _cut_off(database, source, options)
         return self.sources()
 
     @checked
@@ -243,7 +234,7 @@ class Study(Analysis):
         from dxduck.judging.by_rules import judge_by_rules
         from dxduck.judging.ontology.judge import judge_by_ontology
 
-        offline = "--ontology" if options["ontology"] else "--rules" if options["rules"] else None
+        offline = next((f"--{kind}" for kind in OFFLINE_KINDS if options.get(kind)), None)
         if (offline is None) == (options["server"] is None):
             raise DxduckError("Give --ontology or --rules, or else --server and --model.")
         if changed(OntologyOptions, options) and not options["ontology"]:
@@ -268,11 +259,28 @@ class Study(Analysis):
 
         return write_review(self._file, Path(output), options)
 
+    @checked
+    def verdicts(
+        self, file: "Data | None" = None, **options: Unpack[VerdictOptions]
+    ) -> pd.DataFrame:
+        """Add or remove a person's verdicts, and return the judges."""
+        self.codes(file, kind="verdicts", **options)
+        return self.judges()
+
     def upgrade(self) -> bool:
-        """Bring another version's file up to date, and return whether it needed that."""
+        """Bring another version's file up to date, and return whether it needed that.
+
+        Example:
+            dxduck.open('demo.duckdb').upgrade()
+        """
         return self._file.upgrade()
 
     def remove(self, source: str) -> pd.DataFrame:
+        """Remove a source, and return those that are left.
+
+        Example:
+            dxduck.open('demo.duckdb').remove('program and physicians')
+        """
         with self._file.changing() as database:
             sources.remove(database, source)
         return self.sources()
@@ -301,7 +309,7 @@ class Study(Analysis):
 
     @checked
     def report(self, output: FilePath, **options: Unpack[ReportOptions]) -> Path:
-        """Write the report as .html, .md or .xlsx."""
+        """Write the report as .html, .docx, .md or .xlsx."""
         from dxduck.report.write import write_report
 
         write_report(self, Path(output), options, self.path)
@@ -342,13 +350,23 @@ class Study(Analysis):
             )
         return self._whole
 
-    def _apply(
-        self, source: str, threshold: float | None, top: int | None, diagnosis: str | None
-    ) -> None:
-        whole = Study(self.path, memory_limit=self._whole.memory_limit)
-        rows = whole.cutoff(source, threshold=threshold, top=top, diagnosis=diagnosis)
-        cutoff = inventory.describe_cutoff(rows, source)
+    def _apply(self, source: str, choice: chosen.Choice) -> None:
+        bounds = {"threshold": choice.threshold, "top": choice.top, "diagnosis": choice.diagnosis}
+        with self._whole.changing(stays_folded=True) as database:
+            diagnosis = _cut_off(database, source, settled(CutoffOptions, bounds))
+            chosen.remember(database, source, diagnosis, choice)
+        with self.reading() as database:
+            cutoff = inventory.describe_cutoff(inventory.sources(database), source)
         log.warning("The cut-off of %s is now: %s.", quoted(source), cutoff)
+
+
+def _cut_off(database: Database, source: str, options: CutoffOptions) -> str | None:
+    """Return the diagnosis as the source spells it."""
+    if options["diagnosis"] is not None:
+        options["diagnosis"] = sources.listed_diagnosis(database, source, options["diagnosis"])
+    effects.tell_of_cutoff(database, source, options)
+    sources.set_cutoff(database, source, options["threshold"], options["top"], options["diagnosis"])
+    return options["diagnosis"]
 
 
 def open(path: FilePath, *, memory_limit: str | None = None) -> Study:

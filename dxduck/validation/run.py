@@ -18,22 +18,22 @@ _MOST_STORED = 1000
 _PLACE = ["source", "reference", "file", "file_row", "value"]
 
 
-def all_checks(own_suites: Sequence[Path]) -> list[Check]:
+def all_checks(users_suites: Sequence[Path]) -> list[Check]:
     """An edited copy of a built-in suite, known by its name and a check's, takes its place."""
-    own: dict[tuple[str, str], Check] = {}
-    for check in (check for path in own_suites for check in read_suite(path)):
-        if own.setdefault((check.suite, check.name), check) is not check:
+    users_checks: dict[tuple[str, str], Check] = {}
+    for check in (check for path in users_suites for check in read_suite(path)):
+        if users_checks.setdefault((check.suite, check.name), check) is not check:
             raise DxduckError(f"Suite {quoted(check.suite)} has two checks {quoted(check.name)}.")
     checks = []
     for path in built_in.files():
         suite = read_suite(path)
-        dropped = [check.name for check in suite if (check.suite, check.name) not in own]
+        dropped = [check.name for check in suite if (check.suite, check.name) not in users_checks]
         if len(dropped) == len(suite):
             checks += suite
         else:
             lacking = f", and lacks {listed(dropped)}" if dropped else ""
             log.warning("Your suite %s replaces the built-in one%s.", quoted(path.stem), lacking)
-    return [*checks, *own.values()]
+    return [*checks, *users_checks.values()]
 
 
 def validate(database: Database, checks: Sequence[Check]) -> pd.DataFrame:

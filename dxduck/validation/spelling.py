@@ -9,7 +9,7 @@ import pandas as pd
 from rapidfuzz import fuzz, process
 
 from dxduck.common.messages import listed
-from dxduck.store.terms import term
+from dxduck.common.terms import term
 
 _MOST_FORMS = 50
 

@@ -93,7 +93,8 @@ def read_suite(path: Path) -> list[Check]:
         place = f"{path}, expectation {number}"
         try:
             entry = _in_todays_keys(entry)
-            name, parameters = str(suite.get("name") or path.stem), suite.get("suite_parameters")
+            name = str(suite.get("name") or path.stem)
+            parameters = suite.get("suite_parameters")
             checks.append(_check(name, number, entry, parameters or {}))
         except ExpectationNotFoundError:
             raise DxduckError(f"{place}: there is no type {quoted(entry['type'])}.") from None
@@ -109,7 +110,9 @@ def _in_todays_keys(record: dict[str, Any]) -> dict[str, Any]:
 def _check(suite: str, number: int, entry: dict[str, Any], given: dict[str, object]) -> Check:
     if "type" not in entry:
         raise DxduckError("it has no `type`.")
-    meta, kind, kwargs = entry.get("meta") or {}, entry["type"], dict(entry.get("kwargs", {}))
+    meta = entry.get("meta") or {}
+    kind = entry["type"]
+    kwargs = dict(entry.get("kwargs", {}))
     severity = _severity(entry.get("severity"), kwargs.pop("severity", None))
     table = meta.get("table", "entries")
     require_choice("table", table, TABLES)
@@ -120,7 +123,7 @@ def _check(suite: str, number: int, entry: dict[str, Any], given: dict[str, obje
             if name in PARAMETERS:
                 parameters.append(name)
             else:
-                kwargs[key] = _own_parameter(name, given)
+                kwargs[key] = _users_parameter(name, given)
     return Check(
         suite=suite,
         name=str(meta.get("name", f"{number}_{kind}")),
@@ -144,7 +147,7 @@ def _severity(*stated: object) -> str:
     return severity
 
 
-def _own_parameter(expression: str, given: dict[str, object]) -> object:
+def _users_parameter(expression: str, given: dict[str, object]) -> object:
     try:
         return parse_suite_parameter(expression, given)
     except SuiteParameterError:

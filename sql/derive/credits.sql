@@ -107,14 +107,14 @@ options as (
     inner join dx_store.relatives as relatives on listed.diagnosis_id = relatives.listed_id
     inner join plain_scopes as scopes
         on listed.list_id = scopes.pair_id and relatives.diagnosis_id = scopes.diagnosis_id
-    left join plain_scopes as own_scope
-        on listed.list_id = own_scope.pair_id and listed.diagnosis_id = own_scope.diagnosis_id
+    left join plain_scopes as listed_scope
+        on listed.list_id = listed_scope.pair_id and listed.diagnosis_id = listed_scope.diagnosis_id
     left join candidates as refused
         on listed.list_id = refused.list_id
         and listed.case_key = refused.case_key
         and listed.term_id = refused.term_id
         and relatives.diagnosis_id = refused.diagnosis_id
-    where own_scope.pair_id is null
+    where listed_scope.pair_id is null
 ),
 
 terms as (

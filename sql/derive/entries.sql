@@ -17,7 +17,7 @@ cutoffs as (
         from coded_cutoffs as cutoffs
         inner join dx_store.alternative_codes as alternatives
             on cutoffs.diagnosis_id = alternatives.code_id
-    ) as own
+    ) as of_any_code
     group by source_id, diagnosis_id
 ),
 
@@ -30,9 +30,9 @@ merged as (
         min(entries.rank) as given_rank,
         max(entries.score) as score,
         -- An entry answers to the cut-off of the code it was listed under.
-        bool_or(coalesce(entries.score >= coalesce(own.threshold, whole.threshold), true))
+        bool_or(coalesce(entries.score >= coalesce(single.threshold, whole.threshold), true))
             as passes_threshold,
-        max(coalesce(own.top, whole.top, 2147483647)) as top,
+        max(coalesce(single.top, whole.top, 2147483647)) as top,
         bool_or(entries.verdict) as verdict,
         min(credits.matched_by) as matched_by
     from dx_store.pending_entries as entries
@@ -40,8 +40,8 @@ merged as (
         on entries.list_id = credits.list_id
         and entries.case_key = credits.case_key
         and entries.term_id = credits.term_id
-    left join cutoffs as own
-        on entries.source_id = own.source_id and entries.diagnosis_id = own.diagnosis_id
+    left join cutoffs as single
+        on entries.source_id = single.source_id and entries.diagnosis_id = single.diagnosis_id
     left join cutoffs as whole
         on entries.source_id = whole.source_id and whole.diagnosis_id is null
     where entries.stage = $stage and entries.case_key % $n_parts = $part

@@ -15,10 +15,10 @@ typed as (
 ),
 
 touched as (
-    select distinct members.source_id, own.case_key
+    select distinct members.source_id, of_member.case_key
     from dx_store.members as members
     inner join due on members.source_id = due.source_id
-    inner join dx_store.indeterminates as own on members.member_id = own.source_id
+    inner join dx_store.indeterminates as of_member on members.member_id = of_member.source_id
 ),
 
 -- A combination inherits a member's, unless another member has no result at all.
@@ -29,11 +29,11 @@ inherited as (
     inner join dx_store.sources as member on members.member_id = member.source_id
     left join dx_store.coverage as coverage
         on members.member_id = coverage.source_id and touched.case_key = coverage.case_key
-    left join dx_store.indeterminates as own
-        on members.member_id = own.source_id and touched.case_key = own.case_key
+    left join dx_store.indeterminates as of_member
+        on members.member_id = of_member.source_id and touched.case_key = of_member.case_key
     group by touched.source_id, touched.case_key
     having bool_and(
-        own.case_key is not null or coalesce(coverage.is_covered, member.absent = 'empty')
+        of_member.case_key is not null or coalesce(coverage.is_covered, member.absent = 'empty')
     )
 )
 

@@ -1,9 +1,12 @@
 -- What each source can be scored on.
 insert into dx_store.source_states
 with typed as (
-    select source_id, min(score) as lowest, max(score) as highest, count(verdict) as n_verdicts
-    from dx_store.typed_entries
-    where $stage = 0 and source_id in (select source_id from dx_store.pending)
+    select
+        source_id,
+        min(lowest_score) as lowest,
+        max(highest_score) as highest,
+        sum(n_verdicts) as n_verdicts
+    from dx_store.source_spellings
     group by source_id
 ),
 

@@ -7,7 +7,10 @@ create or replace table dx_store.pending (source_id integer not null);
 create or replace table dx_store.source_spellings (
     source_id integer not null,
     spelling text not null,
-    n_rows bigint not null
+    n_rows bigint not null,
+    n_verdicts bigint not null,
+    lowest_score double,
+    highest_score double
 );
 
 -- Spellings that differ only in Unicode form, case or spaces share a term.

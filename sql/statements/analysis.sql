@@ -8,6 +8,7 @@ select
     classifiers.source_id is null as has_choice,
     grades.pair_id is not null as has_grades,
     stated.source_id is not null as has_confidence,
+    ordered.pair_id is not null as has_order,
     coalesce(grades.n_ungraded, 0) as n_ungraded
 from dx_store.pairs as pairs
 left join (
@@ -17,6 +18,12 @@ left join (
 ) as grades on pairs.pair_id = grades.pair_id
 left join (select distinct source_id from dx_store.answer_confidences) as stated
     on pairs.source_id = stated.source_id
+left join (
+    select distinct judged.pair_id
+    from dx_store.judged as judged
+    inner join dx_store.class_places as places on judged.diagnosis_id = places.diagnosis_id
+    where judged.is_reference
+) as ordered on pairs.pair_id = ordered.pair_id
 left join dx_store.classifiers as classifiers on pairs.source_id = classifiers.source_id
 inner join dx_store.sources as sources on pairs.source_id = sources.source_id
 inner join dx_store.sources as truth on pairs.reference_id = truth.source_id
@@ -54,6 +61,51 @@ select
     count(case when severity = 'error' and status = 'failed' then 1 end) as n_errors,
     max(revision) = (select max(revision) from dx_store.study) as is_current
 from dx_store.checks;
+
+-- name: coded_sources
+select source_id
+from dx_store.sources
+where layout not in ('binary', 'hit-rank', 'judge', 'combined', 'cohort');
+
+-- name: in_other_arms
+-- For each pair, the cases of the sources that share none with it.
+with candidates as (
+    select pairs.pair_id, others.pair_id as other_id
+    from dx_store.pairs as pairs
+    inner join dx_store.pairs as others on pairs.reference_id = others.reference_id
+    where pairs.n_cases > 0 and others.n_cases <= pairs.n_unscored
+),
+
+other_arms as (
+    select pair_id, other_id from candidates
+    except
+    select candidates.pair_id, candidates.other_id
+    from candidates
+    inner join dx_store.pair_cases as theirs on candidates.other_id = theirs.pair_id
+    inner join dx_store.pair_cases as ours
+        on candidates.pair_id = ours.pair_id and theirs.case_key = ours.case_key
+)
+
+-- As in claims.sql, with those that such a source alone was given, and has no result for.
+select other_arms.pair_id, count(distinct theirs.case_key) as n_cases
+from other_arms
+inner join dx_store.pairs as tested on other_arms.pair_id = tested.pair_id
+inner join dx_store.pairs as other on other_arms.other_id = other.pair_id
+inner join dx_store.coverage as theirs on other.source_id = theirs.source_id
+inner join dx_store.coverage as truth
+    on other.reference_id = truth.source_id and theirs.case_key = truth.case_key
+left join dx_store.indeterminates as unclear
+    on theirs.source_id = unclear.source_id and theirs.case_key = unclear.case_key
+left join dx_store.coverage as ours
+    on tested.source_id = ours.source_id and theirs.case_key = ours.case_key
+where other.n_cases > 0
+    and not coalesce(ours.is_covered, false)
+    and (
+        theirs.is_covered
+        or unclear.case_key is not null
+        or (theirs.is_named and not coalesce(ours.is_named, false))
+    )
+group by other_arms.pair_id;
 
 -- name: files
 select sources.source, files.*
@@ -134,3 +186,6 @@ order by source;
 
 -- name: panel_members
 select source, member_of, member, kind from metrics_v1.members order by member_of, member;
+
+-- name: class_places
+select diagnosis_id, place from dx_store.class_places;

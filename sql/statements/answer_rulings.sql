@@ -102,6 +102,13 @@ order by case_id, item;
 -- name: has_answers
 select exists (from dx_store.sources where layout = 'prose');
 
+-- name: restore_cases
+-- An item is of one case, whatever a spreadsheet has made of that case's id.
+update staged_rulings
+set case_id = known.case_id
+from (select distinct item, case_id from dx_store.answer_items inner join dx_store.cases using (case_key)) as known
+where staged_rulings.item = known.item;
+
 -- name: unfitting
 -- How many staged rulings are on whole answers, and how many of those fit none in the study.
 select count(*), count(*) filter (not is_known), min(file_row) filter (not is_known)

@@ -44,6 +44,67 @@ from dx_store.pair_cases as scored
 inner join dx_store.pairs as pairs on scored.pair_id = pairs.pair_id
 where pairs.has_lists and scored.case_key not in ({reached});
 
+-- name: fellow_reviewers
+-- The people whose cases follow the audited ones: they lie within those, hold them all, or share more
+-- or fewer of them than chance allows. Unlike the rest, this runs on the study with all its judges.
+-- A case with only exact matches or empty lists needs no verdict, so it tells nothing.
+with eligible as (
+    select case_id
+    from dx_store.cases
+    where case_key in (select case_key from dx_store.judged where is_reference)
+        and (
+            case_key in (select case_key from dx_store.judged where is_listed and matched_by is distinct from 'exact')
+            or case_key in (select case_key from dx_store.answer_items where item is not null)
+        )
+        and (
+            case_id in (select case_id from dx_store.review_frames where judge = $judge)
+            or not exists (select 1 from dx_store.review_frames where judge = $judge)
+        )
+),
+
+seen as (
+    select distinct judge, case_id
+    from dx_store.filed_rulings
+    where is_match is not null and case_id in (select case_id from eligible)
+),
+
+audited as (
+    select case_id
+    from seen
+    where judge = $judge
+        and (
+            case_id in (select case_id from dx_store.review_samples where judge = $judge)
+            or not exists (select 1 from dx_store.review_samples where judge = $judge)
+        )
+),
+
+shares as (
+    select
+        judge,
+        cast(count(*) as double) as n_seen,
+        cast(count(audited.case_id) as double) as n_shared,
+        (select cast(count(*) as double) from audited) as n_audited,
+        (select cast(count(*) as double) from eligible) as n_cases
+    from seen
+    left join audited on seen.case_id = audited.case_id
+    group by judge
+)
+
+select judge
+from shares
+inner join dx_store.ordered_judges as judges using (judge)
+where judge <> $judge
+    and judges.kind = 'person'
+    and n_audited > 0
+    and greatest(n_seen, n_audited) < n_cases
+    and (
+        n_shared in (n_seen, n_audited)
+        -- The chi-square of their two-by-two table, at 1%. To leave a judge out in error biases nothing.
+        or n_cases * power(n_shared * n_cases - n_seen * n_audited, 2)
+        > 6.63 * n_seen * (n_cases - n_seen) * n_audited * (n_cases - n_audited)
+    )
+order by judges.place;
+
 -- name: case_ids
 select case_id from dx_store.cases where list_contains($case_keys, case_key);
 

@@ -1,15 +1,19 @@
 -- Case attributes: from `case_rows` through `staged_attributes` to the store.
 
 -- name: start
-create or replace temporary table staged_attributes as
-select
-    file_row,
-    case_id,
-    cast(null as text) as attribute,
-    cast(null as text) as value,
-    cast(null as text) as kind,
-    cast(null as double) as number
-from case_rows;
+set variable file_number = $number;
+create temporary table if not exists staged_attributes (
+    file_number integer default getvariable('file_number'),
+    file_row integer,
+    case_id text,
+    attribute text,
+    value text,
+    kind text,
+    number double
+);
+
+-- name: name_all
+insert into staged_attributes (file_row, case_id) select file_row, case_id from case_rows;
 
 -- name: is_mostly_numbers
 select 2 * count(to_number({cell})) > count({cell}) from cells;
@@ -28,7 +32,7 @@ from (
 );
 
 -- name: stage
-insert into staged_attributes
+insert into staged_attributes (file_row, case_id, attribute, value, kind, number)
 select
     file_row,
     case_id,
@@ -47,6 +51,10 @@ select
 from case_rows
 where {cell} is not null;
 
+-- name: stage_blanks
+insert into staged_attributes (file_row, case_id, attribute)
+select file_row, case_id, $name from case_rows where {cell} is null;
+
 -- name: has_dates
 select 1 from staged_attributes where kind = 'date' limit 1;
 
@@ -62,7 +70,7 @@ from staged_attributes;
 -- An attribute keeps the spelling it has in the study.
 insert into dx_store.attributes
 select
-    $file_id,
+    cast($file_ids as integer[])[staged.file_number],
     staged.file_row,
     staged.case_id,
     coalesce(known.attribute, staged.attribute),
@@ -73,6 +81,21 @@ from staged_attributes as staged
 left join (select distinct attribute from dx_store.attributes) as known
     on lower(staged.attribute) = lower(known.attribute);
 drop table staged_attributes;
+
+-- name: drop_restated
+delete from dx_store.attributes
+where (case_id, lower(attribute)) in (select (case_id, lower(attribute)) from staged_attributes);
+delete from staged_attributes where value is null;
+
+-- name: drop_orphans
+-- What a load said of its cases goes with them.
+delete from dx_store.attributes
+where file_id in (select file_id from dx_store.files where kind = 'cases' and (options ->> 'is_of_load') = 'true')
+    and case_id not in (select case_id from dx_store.typed_entries);
+delete from dx_store.files
+where kind = 'cases'
+    and (options ->> 'is_of_load') = 'true'
+    and file_id not in (select file_id from dx_store.attributes);
 
 -- name: contradiction
 with contradicted as (

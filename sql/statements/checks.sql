@@ -200,38 +200,38 @@ order by pairs.reference, pairs.source;
 -- name: one_sided
 -- The cases that one side of a pair names, and the other does not cover by name.
 with sides as (
-    select pair_id, source_id, source_id as own_id, reference_id as other_id from ({base_pairs})
+    select pair_id, source_id, source_id as side_id, reference_id as other_id from ({base_pairs})
     union all
     select pair_id, source_id, reference_id, source_id from ({base_pairs})
 )
 
 select
     sides.pair_id,
-    sides.own_id,
-    sides.own_id = sides.source_id as is_tested,
+    sides.side_id,
+    sides.side_id = sides.source_id as is_tested,
     not coalesce(other.is_named, false) as is_unknown,
     scored.case_key is not null as is_scored,
     cases.case_id,
     if(is_unknown, null, cases.case_id) as other_case_id,
     case
         when is_scored then 'both'
-        when own.is_covered then if(is_tested, 'source', 'reference')
+        when side.is_covered then if(is_tested, 'source', 'reference')
         when coalesce(other.is_covered, not is_tested and tested.absent = 'empty')
             then if(is_tested, 'reference', 'source')
         else 'neither'
     end as covered_by
 from sides
 inner join dx_store.sources as tested on sides.source_id = tested.source_id
-inner join dx_store.coverage as own on sides.own_id = own.source_id and own.is_named
+inner join dx_store.coverage as side on sides.side_id = side.source_id and side.is_named
 left join dx_store.coverage as other
-    on sides.other_id = other.source_id and own.case_key = other.case_key
+    on sides.other_id = other.source_id and side.case_key = other.case_key
 left join dx_store.pair_cases as scored
-    on sides.pair_id = scored.pair_id and own.case_key = scored.case_key
-inner join dx_store.cases as cases on own.case_key = cases.case_key
-where is_unknown or (not other.is_covered and (own.is_covered or is_tested));
+    on sides.pair_id = scored.pair_id and side.case_key = scored.case_key
+inner join dx_store.cases as cases on side.case_key = cases.case_key
+where is_unknown or (not other.is_covered and (side.is_covered or is_tested));
 
 -- name: located_cases
--- Finishes a query whose table `found` has pair_id, own_id, case_id and covered_by.
+-- Finishes a query whose table `found` has pair_id, side_id, case_id and covered_by.
 -- A suite may accept one kind of cover, so each kind is counted apart, and keeps a row.
 first_found as (from found order by pair_id, case_id limit 1000),
 
@@ -247,17 +247,17 @@ kept as (
 ),
 
 places as (
-    select kept.own_id, kept.case_id, min((typed.file_id, typed.file_row)) as place
+    select kept.side_id, kept.case_id, min((typed.file_id, typed.file_row)) as place
     from kept
     inner join dx_store.typed_entries as typed
-        on kept.own_id = typed.source_id and kept.case_id = typed.case_id
+        on kept.side_id = typed.source_id and kept.case_id = typed.case_id
     group by all
 )
 
 select pairs.source, pairs.reference, files.file, place[2] as file_row, case_id as value, kept.*
 from kept
 inner join dx_store.pairs as pairs using (pair_id)
-left join places using (own_id, case_id)
+left join places using (side_id, case_id)
 left join dx_store.files as files on place[1] = files.file_id
 order by is_extra, pairs.reference, pairs.source, file_row;
 
@@ -286,7 +286,7 @@ with unknown as (
 
 found as (
     select
-        tested.pair_id, tested.own_id, tested.case_id, tested.covered_by, truth.near, truth.n_near
+        tested.pair_id, tested.side_id, tested.case_id, tested.covered_by, truth.near, truth.n_near
     from unknown as tested
     inner join (
         select pair_id, likeness, min(case_id) as near, count(*) as n_near

@@ -3,6 +3,30 @@
 -- name: side
 select {pair_id} as pair_id, {partner_id} as partner_id, {is_member} as is_member, {is_favoured} as is_favoured;
 
+-- name: other_arms
+-- The cases of the sources that share none with this one, which was never meant to test them.
+-- They include those that such a source alone was given, and has no result for.
+select distinct tested.pair_id, theirs.case_key
+from dx_store.pairs as tested
+inner join dx_store.pairs as other on tested.reference_id = other.reference_id
+inner join dx_store.coverage as theirs on other.source_id = theirs.source_id
+left join dx_store.indeterminates as unclear
+    on theirs.source_id = unclear.source_id and theirs.case_key = unclear.case_key
+left join dx_store.coverage as ours
+    on tested.source_id = ours.source_id and theirs.case_key = ours.case_key
+where tested.pair_id in ({pair_ids})
+    and (
+        theirs.is_covered
+        or unclear.case_key is not null
+        or (theirs.is_named and not coalesce(ours.is_named, false))
+    )
+    and other.n_cases > 0
+    and other.pair_id not in (
+        select pair_id
+        from dx_store.pair_cases
+        where case_key in (select case_key from dx_store.pair_cases where pair_id in ({pair_ids}))
+    );
+
 -- name: missing
 -- A reader is not meant to read every case, only those that they read under the other source.
 select
@@ -15,7 +39,10 @@ from dx_store.case_fates as fates
 inner join ({sides}) as sides on fates.pair_id = sides.pair_id
 left join dx_store.pair_cases as partner
     on sides.partner_id = partner.pair_id and fates.case_key = partner.case_key
+left join ({other_arms}) as elsewhere
+    on fates.pair_id = elsewhere.pair_id and fates.case_key = elsewhere.case_key
 where fates.is_in_cohort
+    and (elsewhere.case_key is null or fates.result = 'indeterminate')
     and fates.truth not in ('none', 'indeterminate')
     and (
         fates.result = 'indeterminate'

@@ -16,6 +16,30 @@ select
     coalesce(to_flag({cannot_miss}), false)
 from cells;
 
+-- name: n_orders
+select count(distinct trimmed({order})) from cells;
+
+-- name: stage_orders
+create or replace temporary table staged_orders as
+select file_row, {code} as code, to_number({order}) as class_order from cells where {order} is not null;
+
+-- name: tied_orders
+select list(distinct code order by code)
+from staged_orders
+group by class_order
+having count(distinct code) > 1
+order by class_order
+limit 1;
+
+-- name: store_orders
+insert into dx_store.class_orders select $file_id, * from staged_orders;
+
+-- name: orders_claims
+select file, file_row, '', code, '', 'order ' || float_text(class_order)
+from dx_store.class_orders
+inner join dx_store.files using (file_id)
+order by file_id, file_row;
+
 -- name: stage_aliases
 create or replace temporary table staged_codes as
 select file_row, {alias}, {code} from cells where {code} is not null;
@@ -100,6 +124,14 @@ select
 from staged_rulings
 where is_match is not null
 order by file_row;
+
+-- name: unknown_cases
+-- The staged verdicts on cases that the study lacks, and the first such id, with its zeros if it lost them.
+select count(distinct file_row), arg_min(staged.case_id, file_row), arg_min_null(padded.case_id, file_row)
+from staged_rulings as staged
+left join dx_store.cases as padded on staged.case_id = ltrim(padded.case_id, '0')
+where item is null and is_match is not null and staged.case_id not in (select case_id from dx_store.cases)
+having count(*) > 0 and exists (from dx_store.cases);
 
 -- name: n_rulings
 select count(is_match) from dx_store.filed_rulings where judge = $judge;

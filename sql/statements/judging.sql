@@ -60,8 +60,8 @@ select
     truth.text as diagnosis,
     coalesce(listed_as.label, listed.text) as listed_name,
     coalesce(truth_as.label, truth.text) as reference_name,
-    coalesce(listed.label, listed.text) as listed_own_name,
-    coalesce(truth.label, truth.text) as reference_own_name,
+    coalesce(listed.label, listed.text) as listed_unaliased,
+    coalesce(truth.label, truth.text) as reference_unaliased,
     unmatched.diagnosis_id,
     (unmatched.term_id, unmatched.diagnosis_id) in (
         select (term_id, diagnosis_id) from ({ruled_everywhere}) where judge = $judge

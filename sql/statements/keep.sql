@@ -1,6 +1,6 @@
 -- Rebuild a study around the judges' work and the analyst's own objects.
 
--- name: has_own_objects
+-- name: has_analysts_objects
 select count(*) > 0
 from (
     select database_name, schema_name, comment from duckdb_tables()

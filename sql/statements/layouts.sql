@@ -70,7 +70,7 @@ select
     source,
     member,
     case_id,
-    case when {own} is not null then {diagnosis} end as listed,
+    case when {source_cell} is not null then {diagnosis} end as listed,
     case when listed is not null then {rank} end,
     case when listed is not null then {score} end,
     {verdict}
@@ -90,7 +90,7 @@ select
     end,
     case when listed is not null then {score} end,
     {verdict}
-from (select *, case when {own} is not null then {diagnosis} end as listed from case_rows)
+from (select *, case when {source_cell} is not null then {diagnosis} end as listed from case_rows)
 left join (select source, case_id, max(rank) as n from staged group by all) as earlier
     using (source, case_id);
 
@@ -229,51 +229,29 @@ where (codes.code < 0 and others.lowest >= 0)
     )
 order by all;
 
--- name: total_count
-select sum(cast(to_count({count}) as double)) from cells;
-
--- name: repeat
-create or replace temporary view repeated_rows as
-select cast(n_before + unnest(range(1, n + 1)) as text) as case_id, * exclude (case_id)
-from (
-    select
-        *,
-        to_count({count}) as n,
-        cast(sum(n) over (partition by source order by file_row) - n as bigint) as n_before
-    from case_rows
-);
-
--- name: repeat_named
-create or replace temporary view repeated_rows as
-select case_id || '#' || unnest(range(1, to_count({count}) + 1)) as case_id, * exclude (case_id)
-from case_rows;
+-- name: name_positives
+-- A blank must stay null, and an empty list would make it false. No trimmed cell is ''.
+set variable positive_labels = list_append(cast($positive as text[]), '');
+create or replace temporary macro is_positive_label(cell) as
+    list_contains(getvariable('positive_labels'), trimmed(cell));
 
 -- name: binary_labels
 insert into staged (file_row, source, case_id, diagnosis, is_covered)
-select
-    file_row,
-    $name,
-    case_id,
-    case when list_contains(cast($positive as text[]), trimmed({label})) then $name end as positive,
-    {label} is not null as is_covered
-from {rows}
+select file_row, $name, case_id, case when is_positive then $name end, is_positive is not null
+from (select *, {is_positive} as is_positive from case_rows)
 {once};
 
 -- name: once
 -- Each source and reader repeats the labels.
-qualify source = min(source) over (partition by case_id, positive, is_covered)
+qualify source = min(source) over (partition by case_id, is_positive)
 
 -- name: binary_scores
 insert into staged (file_row, source, member, case_id, diagnosis, score, is_covered)
-select
-    file_row,
-    source,
-    member,
-    case_id,
-    case when {score} is not null then $diagnosis end,
-    to_score({score}),
-    {score} is not null
-from {rows};
+select file_row, source, member, case_id, case when score is not null then $name end, score, score is not null
+from (select *, {score} as score from case_rows);
+
+-- name: scores_of
+select 1 from staged where source = $name and score is not null limit 1;
 
 -- name: hit_rank
 -- The judge's answer is unknown, so one stand-in diagnosis serves every case.

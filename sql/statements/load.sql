@@ -13,7 +13,8 @@ with parts as (
         count(score) as n_scores,
         count(*) filter (not is_covered and not is_indeterminate) as n_blank,
         min(score) as lowest,
-        max(score) as highest
+        max(score) as highest,
+        bool_and(abs(score) in (0, 1)) as is_yes_or_no
     from staged
     group by all
 )
@@ -28,6 +29,7 @@ select
     list_unique(list(indeterminate_case)) as n_indeterminate,
     min(lowest) as lowest,
     max(highest) as highest,
+    coalesce(bool_and(is_yes_or_no), true) as is_yes_or_no,
     list_sort(list_distinct(list(file_number))) as file_numbers
 from parts
 group by source, member

@@ -106,7 +106,7 @@ create or replace temporary macro is_grade(cell) as
     cell is null or to_whole(cell) in (0, 2, 3, 4, 5);
 -- Takes off the apostrophe with which dxduck's CSV files keep a cell from being a formula.
 create or replace temporary macro unguarded(cell) as
-    regexp_replace(cell, '^''(\s*[-=+@]|[\t\r])', '\1');
+    regexp_replace(cell, '^''(''*(?:\s*[-=+@]|[\t\r]))', '\1');
 create or replace temporary macro is_rank(cell) as
     cell is null or to_whole(cell) between 1 and 1000000;
 -- A judge may write a position as P3 or #3, and a model may put quotes around it.
@@ -279,11 +279,12 @@ where rowid in (from blank_rows) and (
 select count(*) from typed where rowid in (from blank_rows);
 
 -- name: name_rows
-create or replace temporary view case_rows as
+create or replace temporary view named_rows as
 select *, concat_ws('/', panel, member) as source, {case} as case_id
 from (
     select
         *,
+        concat_ws('/', {names}) as row_source,
         concat_ws(
             '/',
             case when getvariable('column_source') is null then getvariable('source_name') end,
@@ -293,6 +294,7 @@ from (
         coalesce(getvariable('column_member'), trimmed({member})) as member
     from cells
 );
+create or replace temporary view case_rows as select *, file_row as case_number from named_rows;
 
 -- name: case_hashes
 select hash(case_id) from case_rows limit $most;

@@ -42,21 +42,23 @@ where source_id in (select source_id from dx_store.pending)
 delete from dx_store.pair_ids where pair_id in (select id from stale);
 delete from dx_store.caveats where pair_id in (select id from stale);
 delete from dx_store.pairs where pair_id in (select id from stale);
-delete from dx_store.pair_cases where pair_id in (select id from stale);
-delete from dx_store.judged where pair_id in (select id from stale);
 delete from dx_store.answer_items where pair_id in (select id from stale);
 delete from dx_store.answer_opinions where pair_id in (select id from stale);
 delete from dx_store.opinions where pair_id in (select id from stale);
 delete from dx_store.decisions where pair_id in (select id from stale);
 delete from dx_store.case_grades where pair_id in (select id from stale);
 delete from dx_store.credits where list_id in (select id from stale);
-delete from dx_store.entries where list_id in (select id from stale);
 delete from dx_store.combined_entries where source_id in (select source_id from dx_store.pending);
-delete from dx_store.coverage where source_id in (select source_id from dx_store.pending);
 delete from dx_store.indeterminates where source_id in (select source_id from dx_store.pending);
 delete from dx_store.assessed where source_id in (select source_id from dx_store.pending);
 delete from dx_store.source_states where source_id in (select source_id from dx_store.pending);
 delete from dx_store.source_spellings where source_id in (select source_id from dx_store.pending);
+
+-- name: forget_rows
+delete from dx_store.pair_cases where pair_id in (select id from stale);
+delete from dx_store.judged where pair_id in (select id from stale);
+delete from dx_store.entries where list_id in (select id from stale);
+delete from dx_store.coverage where source_id in (select source_id from dx_store.pending);
 
 -- name: forget_coding
 delete from dx_store.codings;

@@ -1,6 +1,14 @@
 -- What the report reads beyond the commands' tables. A statement with a {scope} also stands under
 -- its table, for `dxduck sql`, so it reads only what that may read under --where.
 
+-- name: a_tie
+select case_key
+from dx_store.judged
+where pair_id = $pair_id and rank is not null
+group by case_key, rank
+having count(*) > 1
+limit 1;
+
 -- name: profile
 with lengths as (
     select list_id, case_key, count(*) as n from dx_store.entries where is_usual group by all
@@ -87,6 +95,19 @@ from metrics_v1.matches
 where {scope} and outcome = 'TP'
 group by source
 order by source;
+
+-- name: hits_by_case
+select case_key, count(*) as n_hits
+from dx_store.judged
+where pair_id = $pair_id and is_reference and is_listed
+group by case_key;
+
+-- name: combinations
+select combined.source, combined.rule, member.source as member
+from dx_store.members as members
+inner join dx_store.sources as combined on members.source_id = combined.source_id
+inner join dx_store.sources as member on members.member_id = member.source_id
+order by combined.source, member.source;
 
 -- name: hits_of_judge
 ,
@@ -223,3 +244,6 @@ select
 from cells
 group by attribute, label
 order by attribute, label = '(missing)', min(least), label;
+
+-- name: class_table
+select * from metrics_v1.class_table where {scope} order by source, diagnosis, answer;

@@ -72,5 +72,5 @@ select case_key from temp.case_sets where set_id = ${name};
 -- name: built_in_functions
 select distinct lower(function_name) from duckdb_functions() where internal;
 
--- name: own_functions
+-- name: analysts_macros
 select distinct lower(function_name) from duckdb_functions() where not internal;

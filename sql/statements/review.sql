@@ -46,8 +46,44 @@ from ({undrawn})
 order by sha256(concat_ws(' ', $seed, case_id))
 limit $n_cases;
 
--- name: last_draw
-select case_id from dx_store.review_samples where judge = $judge qualify draw = max(draw) over ();
+-- name: sampled
+-- The last draw's cases or, if --sample is 0, those of every draw.
+select case_id from dx_store.review_samples where judge = $judge qualify $sample = 0 or draw = max(draw) over ();
+
+-- name: draws
+select left(sha256(string_agg(case_id, chr(10) order by case_id)), 12)
+from dx_store.review_samples
+where judge = $judge
+group by draw
+order by draw;
+
+-- name: attributes
+select case_id, attribute, value
+from dx_store.attributes
+where list_contains(cast($names as text[]), attribute) and value is not null
+order by list_position(cast($names as text[]), attribute);
+
+-- name: placed_judges
+select judge from dx_store.judges where place is not null order by place;
+
+-- name: foreign
+-- How many rulings are staged, how many are on nothing that a review could ask, and the first such.
+with asked as (
+    select cases.case_id, listed.tidy as listed, truth.tidy as diagnosis
+    from ({comparisons}) as comparisons
+    inner join dx_store.cases as cases using (case_key)
+    inner join dx_store.spellings as listed on comparisons.term_id = listed.term_id
+    inner join dx_store.spellings as truth on comparisons.reference_term_id = truth.term_id
+),
+
+foreign_rows as (
+    select file_row
+    from staged_rulings
+    anti join asked using (case_id, listed, diagnosis)
+    anti join dx_store.answer_items using (item)
+)
+
+select (select count(*) from staged_rulings), count(*), min(file_row) from foreign_rows;
 
 -- name: is_auditor
 select exists (from dx_store.review_samples where judge = $judge);
@@ -65,12 +101,22 @@ with doubted as (
     inner join dx_store.answer_opinions as opinions using (pair_id, case_key)
     group by items.item
     having min(opinions.rank) <> max(opinions.rank)
+),
+
+contested as (
+    select items.item
+    from dx_store.answer_items as items
+    inner join dx_store.answer_opinions as opinions using (pair_id, case_key)
+    where list_contains(cast($between as text[]), opinions.judge)
+    group by items.item, pair_id
+    having min(opinions.rank) <> max(opinions.rank) or min(opinions.grade) <> max(opinions.grade)
 )
 
 select item, case_id, reference, answer
 from ({unruled})
-where (not $is_sample or case_id in ({last_draw}))
+where (cast($sample as integer) is null or case_id in ({sampled}))
     and (not $is_doubtful or item in (select item from doubted))
+    and (len(cast($between as text[])) = 0 or item in (select item from contested))
 order by sha256(concat_ws(chr(10), $seed, item));
 
 -- name: rows
@@ -90,6 +136,14 @@ opined as (
     group by case_key, term_id, diagnosis_id
 ),
 
+contested as (
+    select distinct case_key, term_id, diagnosis_id, true as is_contested
+    from dx_store.opinions
+    where list_contains(cast($between as text[]), judge)
+    group by pair_id, case_key, term_id, diagnosis_id
+    having min(is_match) <> max(is_match) or min(grade) <> max(grade)
+),
+
 weighed as (
     select
         asked.case_key,
@@ -98,13 +152,13 @@ weighed as (
         min(asked.listed_id) as listed_id,
         min(truth.text) as reference,
         bool_or(asked.is_exact) as is_exact,
-        count(distinct asked.source_id) filter (where (hit.rank < own.rank) is not true) as n_hits
+        count(distinct asked.source_id) filter (where (hit.rank < entry.rank) is not true) as n_hits
     from ({comparisons}) as asked
     inner join names as truth on asked.reference_term_id = truth.term_id
-    left join dx_store.entries as own
-        on asked.source_id = own.list_id
-        and asked.case_key = own.case_key
-        and asked.listed_id = own.diagnosis_id
+    left join dx_store.entries as entry
+        on asked.source_id = entry.list_id
+        and asked.case_key = entry.case_key
+        and asked.listed_id = entry.diagnosis_id
     left join dx_store.judged as hit
         on asked.pair_id = hit.pair_id
         and asked.case_key = hit.case_key
@@ -137,9 +191,14 @@ left join opined
     on weighed.case_key = opined.case_key
     and weighed.term_id = opined.term_id
     and weighed.diagnosis_id = opined.diagnosis_id
+left join contested
+    on weighed.case_key = contested.case_key
+    and weighed.term_id = contested.term_id
+    and weighed.diagnosis_id = contested.diagnosis_id
 where opined.is_ruled is not true
+    and (len(cast($between as text[])) = 0 or contested.is_contested)
     and (
-        not $is_sample
-        or cases.case_id in ({last_draw})
+        cast($sample as integer) is null
+        or cases.case_id in ({sampled})
     )
 order by sha256(concat_ws(chr(10), $seed, cases.case_id, weighed.reference, listed.text));

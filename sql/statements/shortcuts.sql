@@ -3,33 +3,46 @@
 -- A form is here only if it saves a tenth of a large load; docs/benchmarks.md has the figures.
 -- A question named distinct_* gives hashes, and holds if none comes twice.
 
--- name: is_first_load
-select not exists (from dx_store.cases)
-    and not exists (from dx_store.attributes)
-    and not exists (from dx_store.sources where depth > 0 or (role = 'reference' and absent = 'empty'))
-    and {has_plain_cutoffs};
-
--- name: cases_by_row
--- Each case has a row number of its own, which can be its key, and every source has every row.
+-- name: attributed_cases
+-- A folded study's load has numbered its own cases.
 insert into dx_store.cases
-select file_row, case_id
-from dx_store.typed_entries
-where source_id = (select min(source_id) from dx_store.sources);
+select (select max(case_key) from dx_store.cases) + row_number() over (order by case_id), case_id
+from (select distinct case_id from dx_store.attributes) anti join dx_store.cases using (case_id);
 
--- name: coverage_by_row
-insert into dx_store.coverage select source_id, file_row, true, is_covered from dx_store.typed_entries;
-
--- name: entries_by_row
-with ranked as (
-    select source_id, file_row as case_key, diagnosis_id, term_id, {only_rank}, score, verdict
-    from dx_store.typed_entries as typed
-    inner join dx_store.codings on typed.diagnosis = codings.spelling
+-- name: folded_spellings
+insert into dx_store.source_spellings
+with counts as (
+    select source_id, count(score) as n_rows, min(score) as lowest, max(score) as highest
+    from dx_store.classified_scores
+    group by source_id
+    union all
+    select source_id, (select count_if(is_positive) from dx_store.classified_labels), null, null
+    from dx_store.sources
+    where role = 'reference'
 )
 
-{cut_off};
+select source_id, scopes.diagnosis, n_rows, 0, lowest, highest
+from counts
+semi join dx_store.pending using (source_id)
+inner join dx_store.scopes as scopes using (source_id)
+where n_rows > 0;
 
--- name: only_rank
-coalesce(rank, case when score is not null then 1 end) as rank
+-- name: folded_sides
+-- All that a folded study's views need to give its entries and matches.
+delete from dx_store.classified_sides;
+insert into dx_store.classified_sides
+select
+    sources.source_id,
+    codings.diagnosis_id,
+    codings.term_id,
+    coalesce(
+        min(cutoffs.threshold) filter (cutoffs.diagnosis is not null), min(cutoffs.threshold)
+    )
+from dx_store.sources as sources
+inner join dx_store.scopes as scopes using (source_id)
+inner join dx_store.codings as codings on scopes.diagnosis = codings.spelling
+left join dx_store.cutoffs as cutoffs using (source_id)
+group by all;
 
 -- name: no_relatives
 select credit = 'none' and not exists (from dx_store.alternatives) from dx_store.study;
@@ -90,10 +103,6 @@ limited as (
 select not exists (from dx_store.due_pairs where is_credited)
     and not exists (from sides anti join whole using (source_id))
     and not exists (from limited);
-
--- name: every_case
-insert into dx_store.pair_cases
-select pair_id, case_key from dx_store.cases cross join dx_store.due_pairs;
 
 -- name: loaded
 select sources.*, states.has_verdicts
@@ -161,7 +170,9 @@ from ranked
 left join dx_store.cutoffs using (source_id)
 
 -- name: given_entries
-with ranked as (select * replace ({only_rank}) from ({coded}))
+with ranked as (
+    select * replace (coalesce(rank, case when score is not null then 1 end) as rank) from ({coded})
+)
 
 {cut_off};
 

@@ -41,7 +41,7 @@ insert into dx_store.pending values ($source_id);
 
 -- name: diagnoses
 -- What a cut-off of this source may name: its own spellings, and the codes they become.
-with own as (
+with listed as (
     select codings.diagnosis_id
     from dx_store.codings as codings
     where codings.spelling in (
@@ -55,7 +55,7 @@ with own as (
 select distinct spelling
 from dx_store.codings
 where diagnosis_id in (
-    from own union select code_id from dx_store.alternative_codes semi join own using (diagnosis_id)
+    from listed union select code_id from dx_store.alternative_codes semi join listed using (diagnosis_id)
 )
 order by spelling;
 
@@ -135,6 +135,8 @@ order by sources.source;
 -- name: clear
 {clear_rows};
 delete from dx_store.cutoffs where source_id = $id;
+delete from dx_store.chosen_cutoffs where source_id = $id;
+delete from dx_store.chosen_cases where choice not in (select choice from dx_store.chosen_cutoffs);
 delete from dx_store.scopes where source_id = $id;
 
 -- name: clear_rows

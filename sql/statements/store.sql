@@ -97,6 +97,7 @@ where list_contains($file_ids, file_id);
 
 -- name: delete_files
 delete from dx_store.{table} where list_contains($file_ids, file_id);
+delete from dx_store.class_orders where list_contains($file_ids, file_id);
 delete from dx_store.labels where list_contains($file_ids, file_id);
 delete from dx_store.files where list_contains($file_ids, file_id);
 

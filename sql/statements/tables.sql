@@ -42,7 +42,13 @@ from metrics_v1.auc
 where (cast($source as text) is null or source = $source)
     and (cast($reference as text) is null or reference = $reference);
 
--- name: confidence
+-- name: ordinal_metrics
+select *
+from metrics_v1.ordinal_metrics
+where (cast($source as text) is null or source = $source)
+    and (cast($reference as text) is null or reference = $reference);
+
+-- name: confidence_metrics
 select
     source, reference, confidence_auc, confidence_brier, stated_confidence, share_right,
     n_with_confidence, n_without_confidence
@@ -58,6 +64,19 @@ from (select count(*) as n from dx_store.judged group by pair_id) as sizes;
 select diagnosis_id, coalesce(score, -rank) as level, is_reference
 from dx_store.judged
 where pair_id = $pair_id;
+
+-- name: positives
+select diagnosis_id, count(case when is_reference then 1 end) as n_positive
+from dx_store.judged
+where pair_id = $pair_id
+group by diagnosis_id
+order by diagnosis_id;
+
+-- name: falling_levels
+select diagnosis_id, coalesce(score, -rank) as level, is_reference
+from dx_store.judged
+where pair_id = $pair_id and is_listed
+order by level desc;
 
 -- name: names
 select diagnosis_id, diagnosis from dx_store.diagnoses;

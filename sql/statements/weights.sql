@@ -69,7 +69,7 @@ cells as (
     group by case_id
 ),
 
-own_values as (
+case_values as (
     select
         case_id,
         max(value) filter (role = 'weight') as typed_weight,
@@ -89,10 +89,10 @@ positives as (
 select
     truths.reference_id,
     cases.case_id,
-    own_values.typed_weight,
-    case when $has_weight then own_values.weight else 1 end as base_weight,
-    coalesce(own_values.stratum, '') as stratum,
-    coalesce(own_values.cluster, cases.case_id) as cluster,
+    case_values.typed_weight,
+    case when $has_weight then case_values.weight else 1 end as base_weight,
+    coalesce(case_values.stratum, '') as stratum,
+    coalesce(case_values.cluster, cases.case_id) as cluster,
     coalesce(cells.cell, '') as cell,
     coalesce(coverage.is_covered, false) as is_verified,
     coalesce(coverage.is_covered, false) and positives.case_key is not null as is_positive
@@ -101,7 +101,7 @@ cross join dx_store.cases as cases
 left join dx_store.coverage as coverage
     on truths.reference_id = coverage.source_id and cases.case_key = coverage.case_key
 left join positives on truths.reference_id = positives.list_id and cases.case_key = positives.case_key
-left join own_values on cases.case_id = own_values.case_id
+left join case_values on cases.case_id = case_values.case_id
 left join cells on cases.case_id = cells.case_id
 where coverage.is_covered or $has_verified_by;
 

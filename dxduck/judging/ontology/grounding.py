@@ -2,6 +2,10 @@
 
 An ontology has far more names than a study has texts, so the texts are indexed and the names are
 passed by them once.
+
+An obsolete term stands for its replacement, if it has exactly one. A cross-reference that is not
+called exact counts only if it is its term's only one of that system. A name that fits unrelated
+concepts has none, and two texts that are each known only in part are not joined.
 """
 
 import re
@@ -95,7 +99,8 @@ class _Finder:
 
     def of_code(self, code: str, label: str) -> Grounding:
         """The label comes before a cross-reference, and before a code of no stated system."""
-        by_code, by_label = self._of_code(code), self._of_name(label)
+        by_code = self._of_code(code)
+        by_label = self._of_name(label)
         claim = self._by_code.get(code_key(code) or "", {}).get(by_code.concept or "")
         if claim is not None and claim != _Claim.XREF:
             return by_code
@@ -106,7 +111,8 @@ class _Finder:
         return by_code if is_borne_out else Grounding()
 
     def of_text(self, text: str) -> Grounding:
-        by_code, by_name = self._of_code(text), self._of_name(text)
+        by_code = self._of_code(text)
+        by_name = self._of_name(text)
         first, second = (by_code, by_name) if ":" in text else (by_name, by_code)
         return first if first.concept or first.rivals else second
 
@@ -175,11 +181,12 @@ class _Finder:
     def _note_name(self, form: str, name: str, concept: str, claim: _Claim) -> None:
         if form.istitle() and _is_abbreviation(name) and not _is_abbreviation(form):
             return  # a cold is not COLD, the lung disease
-        if form.casefold().split() == name.casefold().split() != []:
-            _note(self._by_spelling[form], concept, claim)
-            _note(self._by_rules[form], concept, claim)
+        words = form.casefold().split()
+        if words and words == name.casefold().split():
+            _keep_best(self._by_spelling[form], concept, claim)
+            _keep_best(self._by_rules[form], concept, claim)
         elif words_of(form).is_same(words_of(name)):
-            _note(self._by_rules[form], concept, claim)
+            _keep_best(self._by_rules[form], concept, claim)
 
     def _pass_codes(self) -> None:
         for term in self._concepts.terms:
@@ -191,7 +198,7 @@ class _Finder:
                 (_Claim.OBSOLETE if term.is_obsolete else _Claim.XREF, _lone_xrefs(term)),
             ):
                 for key in self._wanted.intersection(map(code_key, codes)):
-                    _note(self._by_code[key], concept, claim)
+                    _keep_best(self._by_code[key], concept, claim)
 
 
 def _lone_xrefs(term: Term) -> list[str]:
@@ -206,7 +213,7 @@ def _lone_xrefs(term: Term) -> list[str]:
     ]
 
 
-def _note(claims: Claims, concept: str, claim: _Claim) -> None:
+def _keep_best(claims: Claims, concept: str, claim: _Claim) -> None:
     claims[concept] = min(claim, claims.get(concept, claim))
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.layouts import binary, choice, grid, hit_rank, listed, long, prose, wide
+from dxduck.read.cells.table import Table
+from dxduck.read.layouts import binary, choice, counts, grid, hit_rank, listed, long, prose, wide
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.table import Table
 
 LAYOUTS: dict[str, Callable[[Table, LoadOptions], Plan]] = {
     "long": long.plan,
@@ -16,5 +16,6 @@ LAYOUTS: dict[str, Callable[[Table, LoadOptions], Plan]] = {
     "matrix": grid.plan,
     "scores": grid.plan,
     "binary": binary.plan,
+    "counts": counts.plan,
     "hit-rank": hit_rank.plan,
 }

@@ -9,10 +9,10 @@ import pandas as pd
 from dxduck.common.messages import DxduckError, listed, quoted
 from dxduck.common.progress import tracked
 from dxduck.options.preparing import LoadOptions
+from dxduck.read.cells.source_columns import each_source
+from dxduck.read.cells.table import Column, Table, sql_cell
 from dxduck.read.layouts.plan import Plan
 from dxduck.read.layouts.prose import answer_columns, keep_answers
-from dxduck.read.source_columns import each_source
-from dxduck.read.table import Column, Table, sql_cell
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
@@ -68,7 +68,9 @@ def _stage_column(
         return reading._replace(names=[names[key] for key in reading.names])
 
     slots = {"answer": str(column), "options": sql_cell(offered), "label": sql_cell(label)}
-    rows, readings, are_letters = table.run("prose.choices", slots), [], False
+    rows = table.run("prose.choices", slots)
+    readings = []
+    are_letters = False
     with suppress(ValueError):  # which the loop below names by its row
         are_letters = all(
             choices.is_letter(truth, options_of(cell)) for _, _, cell, truth in rows if truth

@@ -2,8 +2,8 @@
 
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.options.preparing import LoadOptions
+from dxduck.read.cells.table import Column, MissingColumnError, Table, sql_list
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.table import Column, MissingColumnError, Table, sql_list
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:

@@ -2,9 +2,9 @@
 
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.options.preparing import LoadOptions
+from dxduck.read.cells.source_columns import each_source, named_columns
+from dxduck.read.cells.table import Column, Table
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.source_columns import each_source, named_columns
-from dxduck.read.table import Column, Table
 
 JUDGE = "judge"
 A_RANK = "a rank from 1 (or P1), right or wrong, or 0 or -1 for a miss,"
@@ -34,5 +34,7 @@ def _warn_of_ungraded(table: Table, rank: Column) -> None:
         log.warning(
             "%s: %s is blank in %s, read as a miss. If a blank is ungraded, leave its row out "
             "with --where and --absent skip.",
-            *(table.name, quoted(rank.header), counted(n_blank, "row")),
+            table.name,
+            quoted(rank.header),
+            counted(n_blank, "row"),
         )

@@ -8,11 +8,11 @@ import pandas as pd
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.common.progress import tracked
 from dxduck.options.preparing import LoadOptions
+from dxduck.read.cells.list_cells import parse_list, separators_in, without
+from dxduck.read.cells.list_literals import Item
+from dxduck.read.cells.source_columns import each_source, required_columns
+from dxduck.read.cells.table import Column, Table
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.list_cells import parse_list, separators_in, without
-from dxduck.read.list_literals import Item
-from dxduck.read.source_columns import each_source, required_columns
-from dxduck.read.table import Column, Table
 
 _BATCH = 10_000
 _EXPLAINED = re.compile(r"(?::| [-–—]) (?:\S+ ){4}|\d ?%\)?$|[:(] ?0\.\d+\)?$")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError
 from dxduck.options.preparing import LoadOptions
+from dxduck.read.cells.source_columns import each_source, named_columns, required_columns
+from dxduck.read.cells.table import Column, Table
+from dxduck.read.checks.single_names import refuse_lists
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.single_names import refuse_lists
-from dxduck.read.source_columns import each_source, named_columns, required_columns
-from dxduck.read.table import Column, Table
 
 
 def plan(table: Table, options: LoadOptions) -> Plan:
@@ -40,9 +40,10 @@ def plan(table: Table, options: LoadOptions) -> Plan:
             table.check([verdict], "is_flag", "yes or no", NUMBER_REMEDY)
         if scores:
             table.check_numbers(scores, "Correct it, or ignore scores with --score none.")
-        for place, own in enumerate(each_source(table, options, sources)):
+        for place, source_column in enumerate(each_source(table, options, sources)):
             slots = {
-                "own": str(own),  # where this is blank, the source does not list the row
+                # Where this cell is blank, the source does not list the row.
+                "source_cell": str(source_column),
                 "diagnosis": str(_column(diagnoses, place)),
                 "rank": f"to_whole({_column(ranks, place)})" if ranks else "null",
                 "score": f"to_score({_column(scores, place)})" if scores else "null",

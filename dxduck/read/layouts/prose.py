@@ -7,11 +7,11 @@ import pandas as pd
 
 from dxduck.common.messages import counted, log, quoted
 from dxduck.options.preparing import LoadOptions
+from dxduck.read.cells.list_literals import Item
+from dxduck.read.cells.source_columns import each_source, named_columns
+from dxduck.read.cells.table import Column, Table
 from dxduck.read.layouts.listed import stage_lists
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.list_literals import Item
-from dxduck.read.source_columns import each_source, named_columns
-from dxduck.read.table import Column, Table
 
 if TYPE_CHECKING:  # compiling the reader's patterns would slow every load
     from dxduck.read.prose import Reading
@@ -57,12 +57,10 @@ def keep_answers(
             log.warning(
                 "%s: %s of %s, the first in %s, %s. The view answers shows them.",
                 f"{table.name}, column {quoted(column.header)}" if columns[1:] else table.name,
-                *(
-                    f"{n:,}",
-                    counted(n_answers, "answer"),
-                    table.row_name(first_row),
-                    fates[reading],
-                ),
+                f"{n:,}",
+                counted(n_answers, "answer"),
+                table.row_name(first_row),
+                fates[reading],
             )
 
 

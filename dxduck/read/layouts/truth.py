@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from dxduck.common.messages import DxduckError, quoted
+from dxduck.read.cells.table import Table
+from dxduck.read.checks.single_names import refuse_lists
 from dxduck.read.layouts.plan import Plan
-from dxduck.read.single_names import refuse_lists
-from dxduck.read.table import Table
 
 
 def with_truth(table: Table, header: str, plan: Plan, alternatives: str | None) -> Plan:

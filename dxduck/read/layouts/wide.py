@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from dxduck.common.messages import DxduckError, listed, log
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.header import fold, usual_names
+from dxduck.read.cells.table import Column, MissingColumnError, Table, sql_list
+from dxduck.read.checks.single_names import refuse_literals
+from dxduck.read.files.header import fold, usual_names
 from dxduck.read.layouts.plan import NUMBER_REMEDY, Plan
-from dxduck.read.single_names import refuse_literals
-from dxduck.read.table import Column, MissingColumnError, Table, sql_list
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 

@@ -6,10 +6,10 @@ from hashlib import sha256
 from pathlib import Path
 
 from dxduck.common.messages import DxduckError
-from dxduck.read import formats
+from dxduck.read.cells.table import Origin
+from dxduck.read.files import formats
 from dxduck.read.ontologies import obo, obo_graphs
 from dxduck.read.ontologies.terms import Term, malformed
-from dxduck.read.table import Origin
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,8 @@ def read_answer(answer: str) -> Reading:
     kept = ranking.counting(found, words, is_revised)
     if not kept and not values:
         asides = [text for _, text in gathered.asides]
-        kept, is_sure = ranking.mislabelled(found, words) or guessed_in(asides, words), False
+        kept = ranking.mislabelled(found, words) or guessed_in(asides, words)
+        is_sure = False
     if is_narrowed(kept, gathered):
         kept = kept[-1:]
     excluded = [

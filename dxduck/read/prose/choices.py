@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from dxduck.common.reasoning import spoken
-from dxduck.read.list_literals import literal, literal_items
+from dxduck.read.cells.list_literals import literal, literal_items
 from dxduck.read.prose import Reading, read_answer
 from dxduck.read.prose.embedded_json import json_in, wrapped_text
 from dxduck.read.prose.lines import plain, unwrapped

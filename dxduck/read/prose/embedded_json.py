@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from dxduck.common import limits
-from dxduck.read.header import fold, usual_names
-from dxduck.read.list_literals import item_of, literal
+from dxduck.read.cells.list_literals import item_of, literal
+from dxduck.read.files.header import fold, usual_names
 from dxduck.read.prose.names import Entry, Listing, is_plain, is_ruled_out
 from dxduck.read.prose.topics import Topic, excludes, topic_of
 from dxduck.read.prose.words import Words

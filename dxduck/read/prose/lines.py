@@ -143,7 +143,8 @@ def lines_of(text: str, words: Words) -> list[Line]:
             previous = previous if "|" in source else ""
             continue
         line = _marked(source, words, has_letters)
-        line.indent, line.follows_blank = len(typed) - len(typed.lstrip()), not previous
+        line.indent = len(typed) - len(typed.lstrip())
+        line.follows_blank = not previous
         if lines and not line.number and not pieces[-1][0]:  # after a bare "Diagnosis 1:"
             pieces[-1] = [line.source]
         elif (line.mark is Mark.NONE and _is_wrapped(previous, source)) or (
@@ -166,7 +167,8 @@ def on_separate_lines(text: str) -> str:
         before = text[max(0, marker.start() - 12) : marker.start()]
         if int(marker[1]) == due and not _NUMBERED_KIND.search(before):
             pieces.append(text[start : marker.start()])
-            start, due = marker.start(), due + 1
+            start = marker.start()
+            due += 1
     return "\n\n".join([*pieces, text[start:]]) if due > 2 else text
 
 
@@ -182,21 +184,26 @@ def _is_unfinished(source: str, words: Words) -> bool:
 def _marked(source: str, words: Words, has_letters: bool) -> Line:
     margin = _MARGIN.match(source)
     assert margin  # every part of it is optional
-    line, start = Line(""), margin.end()
+    line = Line("")
+    start = margin.end()
     if margin["heading"]:
-        line.mark, line.heading = Mark.HEADING, len(margin["heading"]) - 1
+        line.mark = Mark.HEADING
+        line.heading = len(margin["heading"]) - 1
     if margin["bullet"]:
         line.mark = Mark.BULLET
     number = _NUMERAL.search(source, start, start + 20) and _NUMBER.match(source, start)
     if number and (not number["word"] or words["numbered"].fullmatch(number["word"])):
-        start, line.numeral = number.end(), str(number.lastgroup)
+        start = number.end()
+        line.numeral = str(number.lastgroup)
         if line.numeral == "subnumber":
             line.mark = Mark.BULLET
         else:
             line.mark, line.number = Mark.NUMBER, _value(number[line.numeral])
     elif has_letters and (letter := _LETTER.match(source, start)):
-        start, line.mark = letter.end(), Mark.LETTER
-    emphasis, rest = margin["emphasis"] or "", source[start:]
+        start = letter.end()
+        line.mark = Mark.LETTER
+    emphasis = margin["emphasis"] or ""
+    rest = source[start:]
     # The emphasis may have held the number alone: "**1.** Asthma".
     is_closed = emphasis and start > margin.end() and rest.startswith(emphasis)
     line.source = rest.removeprefix(emphasis).lstrip(" :") if is_closed else emphasis + rest

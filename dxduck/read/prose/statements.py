@@ -130,7 +130,8 @@ def _in_two(conclusion: Listing, words: Words) -> list[Listing]:
     link = words["compounding"].search(masked) or words["with"].search(masked)
     if not link or len(conclusion.entries) > 1:
         return [conclusion]
-    first, second = name[: link.start()].strip(" ,"), without_opening(name[link.end() :], words)
+    first = name[: link.start()].strip(" ,")
+    second = without_opening(name[link.end() :], words)
     are_two = min(n_words(first), n_words(second)) > 1 and has_disease_ending(second, words)
     if not (first and second and (are_two or words["compounding"].search(masked))):
         return [conclusion]

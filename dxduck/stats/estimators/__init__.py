@@ -6,8 +6,8 @@ from typing import Any
 
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Metric
-from dxduck.stats.answers import Answers
 from dxduck.stats.estimators import (
+    agreement,
     areas,
     audited,
     calibration,
@@ -20,6 +20,7 @@ from dxduck.stats.estimators import (
     tables,
 )
 from dxduck.stats.estimators.base import Estimator, OfWeights
+from dxduck.stats.measures.answers import Answers
 
 _BY_FORM: dict[type, Callable[[Metric, Answers], OfWeights[Any]]] = {
     forms.CaseMean: means.CaseMean,
@@ -33,6 +34,9 @@ _BY_FORM: dict[type, Callable[[Metric, Answers], OfWeights[Any]]] = {
     forms.WeightedSpecificity: pooled.WeightedSpecificity,
     forms.ChanceCorrected: causes.ChanceCorrected,
     forms.FractionAccuracy: causes.FractionAccuracy,
+    forms.WeightedKappa: agreement.WeightedKappa,
+    forms.ManyRaters: agreement.ManyRaters,
+    forms.Misgraded: agreement.Misgraded,
     forms.Rate: tables.Rate,
     forms.OfTable: tables.OfTable,
     forms.LikelihoodRatio: tables.OfTable,

@@ -9,18 +9,19 @@ from typing import Self
 import numpy as np
 
 from dxduck.metrics import forms
-from dxduck.stats import infinitesimal, roc
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, mean_of_defined, ratio
-from dxduck.stats.columns import on_columns
-from dxduck.stats.entries import Entries
-from dxduck.stats.estimate import Estimate
+from dxduck.stats.classical import roc
+from dxduck.stats.classical.columns import on_columns
+from dxduck.stats.classical.proportions import korn_graubard
 from dxduck.stats.estimators.base import F, OfWeights
-from dxduck.stats.gradients import Gradient
-from dxduck.stats.proportions import korn_graubard
-from dxduck.stats.resampling import Plan, paired_bootstrap, resample
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.entries import Entries
+from dxduck.stats.measures.gradients import Gradient
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import FEWEST, THIN, Support, with_unseen
+from dxduck.stats.variance import infinitesimal
+from dxduck.stats.variance.estimate import Estimate
+from dxduck.stats.variance.resampling import Plan, paired_bootstrap, resample
+from dxduck.stats.variance.support import FEWEST, THIN, Support, with_unseen
 
 # A mean AUC misses the diagnoses too rare to occur, which no resample shows. Widening its standard
 # error by this much is enough for the simulation to hold its level.
@@ -61,12 +62,15 @@ class RocArea(_Area[forms.RocArea]):
     def slopes(self) -> Floats | None:
         if self.design.is_simple:  # a panel's covariances are the jackknife's, with clusters too
             return None
-        truth, scores = self.answers.calls.truth, self.answers.entries.scores()
+        truth = self.answers.calls.truth
+        scores = self.answers.entries.scores()
         return roc.slopes(truth, scores, self.design.weights)
 
     def by_delong(self) -> Estimate:
-        own = roc.influence(self.answers.calls.truth, self.answers.entries.scores(), self.units)
-        return Estimate(self.value, self.design.placed(own), self.design.df)
+        influence = roc.influence(
+            self.answers.calls.truth, self.answers.entries.scores(), self.units
+        )
+        return Estimate(self.value, self.design.placed(influence), self.design.df)
 
     def left_out(self) -> Floats | None:
         if self.units is not None:
@@ -74,7 +78,8 @@ class RocArea(_Area[forms.RocArea]):
         return roc.left_out(self.answers.calls.truth, self.answers.entries.scores())
 
     def classical_interval(self, inference: Inference) -> Interval:
-        truth, scores = self.answers.calls.truth, self.answers.entries.scores()
+        truth = self.answers.calls.truth
+        scores = self.answers.entries.scores()
         return roc.delong_interval(truth, scores, self.units, inference)
 
     def classical_test(self, other: Self, method: str, inference: Inference) -> Result:
@@ -108,7 +113,8 @@ class _Resampled(_Area[F]):
     @cached_property
     def _has_many(self) -> bool:
         """Whether each class that the area divides by has so many units that a gradient serves."""
-        entries, everyone = self.answers.entries, np.ones(self.n_cases, bool)
+        entries = self.answers.entries
+        everyone = np.ones(self.n_cases, bool)
         share_negative = 1 - entries.sweep.positives.max(initial=0) / self.n_cases
         n_negative = share_negative * Support.of("case", everyone, self.design).n_trials
         return min(self._n_positive, n_negative, len(entries.sweep.positions)) >= infinitesimal.MANY
@@ -130,7 +136,8 @@ class _Resampled(_Area[F]):
         return self.answers.once((self._place, inference.seed), make)
 
     def _resampled(self, inference: Inference) -> Estimate:
-        (walk, row), plan = self._place, self._plan(self.size)
+        walk, row = self._place
+        plan = self._plan(self.size)
         if plan.is_large and self._has_many:
             area = self._linearised(inference)
             return replace(area, df=area.satterthwaite_df)
@@ -138,7 +145,8 @@ class _Resampled(_Area[F]):
         return self.answers.once(key, lambda: resample(self._together, plan, inference))[row]
 
     def classical_interval(self, inference: Inference) -> Interval:
-        area, support = self._resampled(inference), self.support
+        area = self._resampled(inference)
+        support = self.support
         if isnan(area.se):
             return NO_INTERVAL
         centre = area.centre if self.metric.is_weighted else area.value
@@ -161,7 +169,8 @@ class _Resampled(_Area[F]):
         if plan.is_large and self._has_many and other._has_many:
             first, second = self._linearised(inference), other._linearised(inference)
             result = Result(infinitesimal.METHOD, first.value, second.value, self.n_cases)
-            result, lead = result.noting("large study: no resampling"), first - second
+            result = result.noting("large study: no resampling")
+            lead = first - second
             return result.wald(lead.se, inference, lead.satterthwaite_df, lead.bias)
         result = paired_bootstrap(self.at, other.at, plan, inference, self.metric.is_weighted)
         return result.noting(self._caveat())
@@ -276,10 +285,8 @@ class PooledPrecision(_OfPooledCurve[forms.PooledPrecision]):
         low, high = super().classical_interval(inference)
         if self.support.n_cases >= 2 * THIN or isnan(low):
             return low, high
-        points, area = (
-            self.answers.outline(self.design.weights[:, None]),
-            self._resampled(inference),
-        )
+        points = self.answers.outline(self.design.weights[:, None])
+        area = self._resampled(inference)
         others = ratio(points.tp - 1, points.tp + points.fp - 1)
         found = np.nansum(np.diff(points.tp, axis=0, prepend=0) * others) / points.n_positive.item()
         least, _ = korn_graubard(found, area.se, self.support.n_trials, area.df, inference)

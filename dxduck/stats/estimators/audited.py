@@ -10,16 +10,16 @@ import numpy as np
 
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Metric
-from dxduck.stats import audit
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Flags, Floats, Interval, ratio
-from dxduck.stats.estimate import Estimate
+from dxduck.stats.classical.methods import choose_method
+from dxduck.stats.classical.proportions import wilson_at
 from dxduck.stats.estimators.base import Estimator, OfWeights
 from dxduck.stats.estimators.means import Mean
-from dxduck.stats.methods import choose_method
-from dxduck.stats.proportions import wilson_at
+from dxduck.stats.measures.answers import Answers
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import FEW, SHARE, THIN, Support
+from dxduck.stats.variance import audit
+from dxduck.stats.variance.estimate import Estimate
+from dxduck.stats.variance.support import FEW, SHARE, THIN, Support
 
 # The weight of a metric that is bootstrapped must not depend on a command's seed or resamples.
 _FOR_THE_WEIGHT = Inference(resamples=500)
@@ -38,7 +38,8 @@ class Corrected(Estimator):
             answers = _with_values(answers, judged.has_value, true.has_value)
         assert answers.audit
         super().__init__(metric, answers)
-        self._kind, self.judged = kind, kind(metric, answers)
+        self._kind = kind
+        self.judged = kind(metric, answers)
         self._sampled = kind(metric, answers.audit.judged)
         self._true = kind(metric, answers.audit.true)
         self.n_audited = self._true.n_cases
@@ -49,7 +50,7 @@ class Corrected(Estimator):
         is_served = self.n_audited and (self.metric.is_auditable or self._is_complete)
         if not is_served or isnan(self._true.value + self.judged.value):
             return nan
-        return float(np.clip(self._corrected(self._thrice, 0).value, *self.metric.range))
+        return float(np.clip(self._corrected(self._estimates, 0).value, *self.metric.range))
 
     @property
     def support(self) -> Support:
@@ -70,7 +71,7 @@ class Corrected(Estimator):
         """Whether the judges' mean on the audited cases is beyond chance for a random sample."""
         if not isinstance(self._true, Mean) or self.support.n_cases < FEW:
             return False
-        everyone, sampled = self._thrice.judged, self._thrice.sampled
+        everyone, sampled = self._estimates.judged, self._estimates.sampled
         se = max(everyone.se * sqrt(self.judged.n_cases / self.n_audited), sampled.se)
         return abs(everyone.value - sampled.value) > _UNLIKELY * se + 1e-9
 
@@ -80,8 +81,8 @@ class Corrected(Estimator):
 
     def estimate(self, inference: Inference) -> Estimate:
         # Wilson's form allows for unseen cases, but not for unseen errors of a judge leant on.
-        n_unseen = self._thrice.weight if self.metric.range == SHARE else 1
-        return self._corrected(self._thrice, n_unseen * self._step(self) ** 2)
+        n_unseen = self._estimates.weight if self.metric.range == SHARE else 1
+        return self._corrected(self._estimates, n_unseen * self._step(self) ** 2)
 
     def interval(self, inference: Inference) -> Interval:
         if self._is_complete:
@@ -94,7 +95,8 @@ class Corrected(Estimator):
 
     def _classical_interval(self, true: Floats, inference: Inference) -> Interval:
         """A share of independent cases varies no more than the audited ones alone would."""
-        mean, share = self.estimate(inference), self.value
+        mean = self.estimate(inference)
+        share = self.value
         quantile = inference.quantile(mean.df)
         if self.metric.range != SHARE:
             ends = mean.value + quantile * mean.se * np.array([-1, 1])
@@ -108,12 +110,12 @@ class Corrected(Estimator):
 
     def reach(self, quantile: Any) -> Floats:
         """Unseen cases move what the sample alone decides, and at an end of the range all."""
-        share = 1 if self.value in self.metric.range else 1 - self._thrice.weight
+        share = 1 if self.value in self.metric.range else 1 - self._estimates.weight
         if isinstance(self._true, Mean):
-            own = super().reach(quantile) - self.value
+            moves = super().reach(quantile) - self.value
         else:
-            own = self._true.reach(quantile) - self._true.value
-        return np.asarray(self.value + share * own)
+            moves = self._true.reach(quantile) - self._true.value
+        return np.asarray(self.value + share * moves)
 
     def test(self, other: Self, method: str, inference: Inference) -> Result:
         a, b = self, other
@@ -128,7 +130,8 @@ class Corrected(Estimator):
         if isnan(result.difference):
             result = audit.AuditedResult.of(result, nan, a.n_audited, unaudited)
             return result.noting(a.shortage or b.shortage)
-        lead, span = a._corrected(a._thrice - b._thrice, a._step(a, b) ** 2), self.metric.span
+        lead = a._corrected(a._estimates - b._estimates, a._step(a, b) ** 2)
+        span = self.metric.span
         difference = min(max(lead.value, -span), span)
         result = audit.AuditedResult.of(result, difference, a.n_audited, unaudited)
         if shortage := a.shortage or b.shortage:
@@ -142,21 +145,22 @@ class Corrected(Estimator):
         return super().gap(other, inference)
 
     @cached_property
-    def _thrice(self) -> audit.Audited:
+    def _estimates(self) -> audit.ThreeEstimates:
         """Where the size of a study moves a metric, only the audit's own two values compare."""
-        form, sides = self.metric.form, (self.judged, self._sampled, self._true)
+        form = self.metric.form
+        sides = (self.judged, self._sampled, self._true)
         is_sized = self.metric.is_weighted or isinstance(form, forms.MacroMean | forms.OfCauses)
         judged, sampled, true = (each.estimate(_FOR_THE_WEIGHT) for each in sides)
         if not self._is_complete:  # the bias of so small a sample is no part of the correction
             sampled, true = (replace(each, value=each.centre, bias=0) for each in (sampled, true))
-        return audit.Audited(judged, sampled, true, is_tuned=not is_sized)
+        return audit.ThreeEstimates(judged, sampled, true, is_tuned=not is_sized)
 
-    def _corrected(self, thrice: audit.Audited, unseen_squares: float) -> Estimate:
+    def _corrected(self, estimates: audit.ThreeEstimates, unseen_squares: float) -> Estimate:
         share = self.n_audited / self.judged.n_cases
         # The audit draws single cases, so it is they that show how often the judges err.
         n_trials = self.support.n_trials * self._true.design.cases_per_unit
         size = audit.Size(self.support.n_cases, n_trials, share)
-        return thrice.corrected(size, unseen_squares)
+        return estimates.corrected(size, unseen_squares)
 
     def _step(self, *sides: Self) -> float:
         """The size of a disagreement: the scale, or less if no two values are so far apart."""

@@ -11,13 +11,13 @@ import numpy as np
 
 from dxduck.metrics.forms import Form
 from dxduck.metrics.metric import Metric
-from dxduck.stats import bounds, jackknife, resampling
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import NO_INTERVAL, Flags, Floats, Interval, ratio, unit_sums
-from dxduck.stats.estimate import Estimate
-from dxduck.stats.methods import DESIGN_BASED
+from dxduck.stats.classical.methods import DESIGN_BASED
+from dxduck.stats.measures.answers import Answers
 from dxduck.stats.results import Inference, Result, Spread
-from dxduck.stats.support import Support, guarded, unseen_reach
+from dxduck.stats.variance import bounds, jackknife, resampling
+from dxduck.stats.variance.estimate import Estimate
+from dxduck.stats.variance.support import Support, guarded, unseen_reach
 
 F = TypeVar("F", bound=Form)
 # A subgroup may by chance hold none of the heavy cases that would move it. Its interval allows for
@@ -149,7 +149,8 @@ class OfWeights(Estimator, Generic[F]):
 
     def __init__(self, metric: Metric, answers: Answers) -> None:
         super().__init__(metric, answers)
-        self.form, self.units = cast(F, metric.form), self.design.units
+        self.form = cast(F, metric.form)
+        self.units = self.design.units
         self.n_cases = self.design.n_cases
 
     @abstractmethod
@@ -201,8 +202,8 @@ class OfWeights(Estimator, Generic[F]):
     def closed_jackknife(self) -> Estimate | None:
         if (left_out := self.left_out()) is None:
             return None
-        own = jackknife.from_left_out(self.value, left_out, self.design.unit_weights)
-        return replace(own, influence=self.design.placed(own.influence))
+        estimate = jackknife.from_left_out(self.value, left_out, self.design.unit_weights)
+        return replace(estimate, influence=self.design.placed(estimate.influence))
 
     @property
     def _key(self) -> object:
@@ -258,8 +259,8 @@ class OfSums(OfWeights[F]):
         return self.of_sums(self.terms @ weights)
 
     def left_out(self) -> Floats:
-        own = np.array([unit_sums(term, self.units) for term in self.terms])
-        return self.of_sums(own.sum(axis=1, keepdims=True) - own)
+        by_unit = np.array([unit_sums(term, self.units) for term in self.terms])
+        return self.of_sums(by_unit.sum(axis=1, keepdims=True) - by_unit)
 
     def slopes(self) -> Floats:
         sums = self.terms @ self.design.weights

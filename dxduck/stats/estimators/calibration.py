@@ -7,17 +7,19 @@ from typing import Self
 import numpy as np
 
 from dxduck.metrics import forms
-from dxduck.stats import calibration, roc
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, Ints
+from dxduck.stats.classical import roc
 from dxduck.stats.estimators.base import OfWeights
+from dxduck.stats.measures import calibration
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import Support
+from dxduck.stats.variance.support import Support
 
 
 class Calibration(OfWeights[forms.Calibration]):
     @cached_property
     def _data(self) -> calibration.Predictions:
-        entries, probabilities = self.answers.entries, np.zeros(self.n_cases)
+        entries = self.answers.entries
+        probabilities = np.zeros(self.n_cases)
         probabilities[entries.case] = np.fmax(entries.level, 0)  # unlisted is 0
         return calibration.Predictions.of(self.answers.calls.truth, probabilities)
 
@@ -53,9 +55,11 @@ class Calibration(OfWeights[forms.Calibration]):
             return NO_INTERVAL
         uncertainty = self._uncertainty(None)
         if self.units is None:
-            robust, df = float(np.linalg.norm(uncertainty.influence)), inf
+            robust = float(np.linalg.norm(uncertainty.influence))
+            df = inf
         else:
-            robust, df = self.estimate(inference).se, self.answers.calls.df(self.units)
+            robust = self.estimate(inference).se
+            df = self.answers.calls.df(self.units)
         margin = inference.quantile(df) * float(np.maximum(uncertainty.model_se, robust))
         return self.value - margin, self.value + margin
 

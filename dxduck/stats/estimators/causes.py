@@ -10,13 +10,13 @@ from scipy import sparse, special
 
 from dxduck.metrics import forms
 from dxduck.stats.arrays import Floats, Interval, or_one, ratio
-from dxduck.stats.columns import on_columns
-from dxduck.stats.estimate import Estimate
+from dxduck.stats.classical.columns import on_columns
+from dxduck.stats.classical.methods import DESIGN_BASED
+from dxduck.stats.classical.proportions import mean_interval
 from dxduck.stats.estimators.base import OfSums, OfWeights
-from dxduck.stats.methods import DESIGN_BASED
-from dxduck.stats.proportions import mean_interval
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import Support, guarded, unseen_reach
+from dxduck.stats.variance.estimate import Estimate
+from dxduck.stats.variance.support import Support, guarded, unseen_reach
 
 F = TypeVar("F", bound=forms.OfCauses)
 _DOUBT = 2  # a cause's true error may be this many standard errors smaller than it looks
@@ -67,8 +67,10 @@ class ChanceCorrected(_OfCauses[forms.ChanceCorrected], OfSums[forms.ChanceCorre
 class FractionAccuracy(_OfCauses[forms.FractionAccuracy]):
     """Noise adds to every absolute error, so a sample understates the accuracy.
 
-    By how much cannot be estimated, only bounded. Intervals and tests correct for half of that
-    bound, and add the other half to the standard error.
+    Neither the jackknife nor the bootstrap can estimate that bias, but it has a bound: what normal
+    noise would add if each cause's true error were two standard errors smaller than it looks.
+    An interval corrects for half of the bound, and adds the other half to the standard error in
+    quadrature. A test does the same with the difference of two bounds.
     """
 
     @cached_property
@@ -87,7 +89,8 @@ class FractionAccuracy(_OfCauses[forms.FractionAccuracy]):
     @cached_property
     def _noise(self) -> Floats:
         """The standard error of each cause's net error."""
-        cells, weights = self._errors.tocoo(), self.design.weights
+        cells = self._errors.tocoo()
+        weights = self.design.weights
         unit = cells.col if self.units is None else self.units[cells.col]
         by_unit = sparse.csr_array(
             (cells.data * weights[cells.col], (cells.row, unit)), cells.shape

@@ -6,15 +6,15 @@ from typing import Self
 import numpy as np
 
 from dxduck.metrics import forms
-from dxduck.stats import roc
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import Flags, Floats
-from dxduck.stats.curves import Areas
-from dxduck.stats.entries import Entries
+from dxduck.stats.classical import roc
 from dxduck.stats.estimators.base import Estimator, OfWeights
 from dxduck.stats.estimators.means import SquaredError
+from dxduck.stats.measures.answers import Answers
+from dxduck.stats.measures.curves import Areas
+from dxduck.stats.measures.entries import Entries
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import Support
+from dxduck.stats.variance.support import Support
 
 
 class _Stated:
@@ -89,7 +89,8 @@ class ConfidenceArea(OfWeights[forms.ConfidenceArea]):
         return areas
 
     def slopes(self) -> Floats:
-        slopes, weights = np.zeros(self.n_cases), self.design.weights[self.has_value]
+        slopes = np.zeros(self.n_cases)
+        weights = self.design.weights[self.has_value]
         if self.support.n_cases:
             stated = self._stated
             slopes[self.has_value] = roc.slopes(stated.is_right, stated.confidence, weights)

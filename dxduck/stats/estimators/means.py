@@ -9,12 +9,12 @@ import numpy as np
 
 from dxduck.metrics import forms
 from dxduck.stats.arrays import NO_INTERVAL, Flags, Floats, Interval, effective_units, ratio
-from dxduck.stats.columns import on_columns
-from dxduck.stats.entries import Entries
+from dxduck.stats.classical.columns import on_columns
+from dxduck.stats.classical.proportions import korn_graubard, mean_interval
 from dxduck.stats.estimators.base import OfSums
-from dxduck.stats.proportions import korn_graubard, mean_interval
+from dxduck.stats.measures.entries import Entries
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import THIN, Support, with_unseen
+from dxduck.stats.variance.support import THIN, Support, with_unseen
 
 F = TypeVar("F", bound=forms.PerCase | forms.SquaredError)
 
@@ -50,7 +50,9 @@ class CaseMean(Mean[forms.PerCase]):
         if np.isfinite(most := self.metric.range[1]):
             low, high = mean_interval(self.values / most, self.units, inference)
             return low * most, high * most
-        mean, support, limits = self.estimate(inference), self.support, self.metric.range
+        mean = self.estimate(inference)
+        support = self.support
+        limits = self.metric.range
         if not mean.df >= 1:
             return NO_INTERVAL
         ends = mean.value, mean.value
@@ -85,13 +87,15 @@ class SquaredError(Mean[forms.SquaredError]):
         return replace(self._rarer_class, n_trials=n_trials)
 
     def classical_interval(self, inference: Inference) -> Interval:
-        mean, n = self.estimate(inference), int(self.has_value.sum())
+        mean = self.estimate(inference)
+        n = int(self.has_value.sum())
         return _error_interval(mean.value, mean.se, n, min(mean.df, n - 1), inference)
 
 
 def squared_error_intervals(entries: Entries, inference: Inference) -> list[Interval]:
     """Return every diagnosis's interval in one pass, for independent cases."""
-    n, errors = entries.n_cases, _squared_errors(entries)
+    n = entries.n_cases
+    errors = _squared_errors(entries)
     means, squares = (
         np.bincount(entries.diagnosis, errors**power, entries.n_diagnoses) / n for power in (1, 2)
     )

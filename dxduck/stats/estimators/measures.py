@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from dxduck.metrics import forms
-from dxduck.stats import skew
 from dxduck.stats.arrays import Floats
-from dxduck.stats.estimate import Estimate
 from dxduck.stats.estimators.means import Mean
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import Support
+from dxduck.stats.variance import skew
+from dxduck.stats.variance.estimate import Estimate
+from dxduck.stats.variance.support import Support
 
 _ROUNDING = 1e-10  # of the larger mean
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from dxduck.metrics import forms
 from dxduck.metrics.metric import Metric
-from dxduck.stats import roc
-from dxduck.stats.answers import Answers
 from dxduck.stats.arrays import Floats
+from dxduck.stats.classical import roc
 from dxduck.stats.estimators.areas import positives
 from dxduck.stats.estimators.base import OfWeights
-from dxduck.stats.resampling import Plan, paired_bootstrap
+from dxduck.stats.measures.answers import Answers
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import Support
+from dxduck.stats.variance.resampling import Plan, paired_bootstrap
+from dxduck.stats.variance.support import Support
 
 
 class OnCurve(OfWeights[forms.OperatingPoint]):
@@ -50,14 +50,12 @@ class OnCurve(OfWeights[forms.OperatingPoint]):
 
     @property
     def _cautions(self) -> list[str]:
-        entries, points = (
-            self._point.entries,
-            self.answers.curve.points(self.design.weights[:, None]),
-        )
+        entries = self._point.entries
+        points = self.answers.curve.points(self.design.weights[:, None])
         is_beyond = 1 - self.specificity > np.nan_to_num(points.x).max(initial=0) + 1e-12
         n_positive = int(entries.is_reference.sum())
         return [
-            "beyond the observed curve, on its straight line to (1, 1)" * bool(is_beyond),
+            "beyond the observed curve, on its straight line to (1, 1)" if is_beyond else "",
             roc.few_cases_note(n_positive, entries.n_cases * entries.n_diagnoses - n_positive),
         ]
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from dxduck.metrics import forms
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, ratio
-from dxduck.stats.curves import specificity_terms, weighted_specificity
-from dxduck.stats.estimate import Estimate
+from dxduck.stats.classical.proportions import korn_graubard, ratio_interval
+from dxduck.stats.classical.two_by_two import evaluate, total
 from dxduck.stats.estimators.base import F, OfSums, OfWeights
-from dxduck.stats.proportions import korn_graubard, ratio_interval
+from dxduck.stats.measures.curves import specificity_terms, weighted_specificity
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import THIN, Support, with_unseen
-from dxduck.stats.two_by_two import evaluate, total
+from dxduck.stats.variance.estimate import Estimate
+from dxduck.stats.variance.support import THIN, Support, with_unseen
 
 
 class _BiasCorrected(OfWeights[F]):
@@ -104,7 +104,8 @@ class MacroRate(OfWeights[forms.MacroMean]):
 
         Their own rates are often 0 or 1, so each is drawn towards the mean by two cases.
         """
-        seen, counts = super().estimate(inference), self.answers.leave_out
+        seen = super().estimate(inference)
+        counts = self.answers.leave_out
         rates, is_counted = self._terms(counts.tables, counts.n_entries)
         n = total(counts.tables, self._rate.right + self._rate.wrong)
         is_thin = (is_counted > 0) & (n < THIN)
@@ -115,14 +116,16 @@ class MacroRate(OfWeights[forms.MacroMean]):
 
     @cached_property
     def support(self) -> Support:
-        entries, cells = self.answers.entries, self._rate.right + self._rate.wrong
+        entries = self.answers.entries
+        cells = self._rate.right + self._rate.wrong
         if "tn" in cells:
             return Support.of("case", np.ones(self.n_cases, bool), self.design, entries.n_diagnoses)
         is_counted = total(entries.cells(), cells) > 0
         return Support.of("case", entries.per_case(is_counted) > 0, self.design)
 
     def classical_interval(self, inference: Inference) -> Interval:
-        mean, support = self.estimate(inference), self.support
+        mean = self.estimate(inference)
+        support = self.support
         df = min(mean.df, support.n_trials - 1)
         ends = korn_graubard(mean.value, mean.se, df + 1, df, inference)
         if support.is_thin:

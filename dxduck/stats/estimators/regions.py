@@ -7,14 +7,15 @@ from typing import Self
 import numpy as np
 
 from dxduck.metrics import forms
-from dxduck.stats import operating_point, roc
 from dxduck.stats.arrays import NO_INTERVAL, Floats, Interval, effective_units
-from dxduck.stats.estimate import Estimate
+from dxduck.stats.classical import roc
+from dxduck.stats.classical.proportions import korn_graubard
 from dxduck.stats.estimators.base import OfWeights
-from dxduck.stats.proportions import korn_graubard
-from dxduck.stats.resampling import Plan, paired_bootstrap, resample
+from dxduck.stats.measures import operating_point
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import Support, with_unseen
+from dxduck.stats.variance.estimate import Estimate
+from dxduck.stats.variance.resampling import Plan, paired_bootstrap, resample
+from dxduck.stats.variance.support import Support, with_unseen
 
 
 class PartialArea(OfWeights[forms.PartialArea]):
@@ -42,10 +43,8 @@ class PartialArea(OfWeights[forms.PartialArea]):
         )
         if isnan(rate.se):
             return NO_INTERVAL
-        n_positive, df = (
-            int(self.answers.calls.truth.sum()),
-            min(rate.df, self.support.n_trials - 1),
-        )
+        n_positive = int(self.answers.calls.truth.sum())
+        df = min(rate.df, self.support.n_trials - 1)
         n_units = min(self.design.df + 1, n_positive)
         ends = korn_graubard(rate.value, rate.se, n_units, df, inference)
         ends = with_unseen(ends, rate.value, n_positive, inference)
@@ -64,7 +63,8 @@ class OperatingPoint(OfWeights[forms.OperatingPoint]):
     @cached_property
     def _point(self) -> operating_point.OperatingPoint:
         """Specificity at a sensitivity is the same question, asked from the curve's other end."""
-        truth, scores = self.answers.calls.truth, self.answers.entries.scores().astype(np.int64)
+        truth = self.answers.calls.truth
+        scores = self.answers.entries.scores().astype(np.int64)
         sought, places = (truth, -scores) if self.form.held == "specificity" else (~truth, scores)
         return operating_point.OperatingPoint(sought, places, 1 - self.form.floor, self.units)
 

@@ -7,14 +7,14 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from dxduck.metrics import forms
-from dxduck.stats import roc, two_by_two
 from dxduck.stats.arrays import Floats, Interval, ratio
-from dxduck.stats.columns import on_columns
+from dxduck.stats.classical import roc, two_by_two
+from dxduck.stats.classical.columns import on_columns
+from dxduck.stats.classical.proportions import mean_interval
 from dxduck.stats.estimators.base import OfSums
-from dxduck.stats.proportions import mean_interval
-from dxduck.stats.resampling import Plan, paired_bootstrap
 from dxduck.stats.results import Inference, Result
-from dxduck.stats.support import Support
+from dxduck.stats.variance.resampling import Plan, paired_bootstrap
+from dxduck.stats.variance.support import Support
 
 F = TypeVar("F", bound=forms.Rate | forms.OfTable)
 

@@ -2,7 +2,7 @@
 -- Grain: one row per diagnosis.
 -- An alias does not lend its label to its code, since it may be a narrower diagnosis rolled up.
 create view metrics_v1.diagnosis_names as
-with own_labels as (
+with code_labels as (
     select diagnosis_id, coalesce(label, first_label) as label
     from dx_store.diagnoses
     left join (
@@ -12,10 +12,10 @@ with own_labels as (
 ),
 
 alternative_names as (
-    select alternatives.diagnosis_id, own_labels.label, coalesce(own_labels.label, codes.diagnosis) as part
+    select alternatives.diagnosis_id, code_labels.label, coalesce(code_labels.label, codes.diagnosis) as part
     from dx_store.alternative_codes as alternatives
     inner join dx_store.diagnoses as codes on alternatives.code_id = codes.diagnosis_id
-    inner join own_labels on alternatives.code_id = own_labels.diagnosis_id
+    inner join code_labels on alternatives.code_id = code_labels.diagnosis_id
 ),
 
 joint_labels as (
@@ -28,13 +28,13 @@ joint_labels as (
 labelled as (
     select
         diagnoses.diagnosis,
-        coalesce(own_labels.label, joint_labels.label)
+        coalesce(code_labels.label, joint_labels.label)
             || case when diagnoses.diagnosis_id = diagnoses.stands_for_id then '' else ' (ruled out)' end
             as label,
         diagnoses.diagnosis_group,
         diagnoses.is_cannot_miss
     from dx_store.diagnoses as diagnoses
-    left join own_labels on diagnoses.stands_for_id = own_labels.diagnosis_id
+    left join code_labels on diagnoses.stands_for_id = code_labels.diagnosis_id
     left join joint_labels on diagnoses.stands_for_id = joint_labels.diagnosis_id
     -- An alias has a row in diagnoses too, which no metric uses.
     where diagnoses.stands_for_id in (select diagnosis_id from dx_store.codings)

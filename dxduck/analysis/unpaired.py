@@ -1,0 +1,58 @@
+"""Two sources that share no case, each scored on its own."""
+
+from collections.abc import Sequence
+
+from dxduck.analysis.audit import Audit
+from dxduck.analysis.panels import PanelSample
+from dxduck.analysis.sample import Sample
+from dxduck.analysis.selection import Pair, Panel
+from dxduck.common.messages import DxduckError, quoted
+from dxduck.db.engine import Engine
+from dxduck.metrics.metric import Metric
+from dxduck.stats.decisions.unpaired import OF_COUNTS, UNPAIRED, unpaired_test
+from dxduck.stats.estimators import estimator
+from dxduck.stats.estimators.base import Estimator
+from dxduck.stats.results import Inference, Result
+
+
+class UnpairedSample(Sample):
+    """Both sides lie in one frame, so a cluster that holds cases of both is allowed for."""
+
+    def __init__(
+        self, engine: Engine, pairs: Sequence[Pair], cluster: str | None, audit: Audit | None
+    ) -> None:
+        super().__init__(engine, pairs, cluster, audit, is_unpaired=True)
+        self._sides = [Sample(engine, [each], cluster, audit, is_in_frame=True) for each in pairs]
+        for side in self._sides:
+            side.diagnoses = self.diagnoses
+
+    @property
+    def lack_of_causes(self) -> str | None:
+        return next(filter(None, (side.lack_of_causes for side in self._sides)), None)
+
+    def method(self, metric: Metric, asked: str | None) -> str:
+        if asked in OF_COUNTS and asked in metric.methods and self.is_plain:
+            return asked
+        if asked not in (None, UNPAIRED):
+            raise DxduckError(
+                f"{' and '.join(quoted(pair.source) for pair in self.pairs)} share no case, so "
+                f"{metric.name} cannot be tested by {asked}. Drop --method for the unpaired test."
+            )
+        return UNPAIRED
+
+    def estimators(self, metric: Metric, diagnosis: int | None) -> list[Estimator]:
+        return [estimator(metric, side.answers(side.pairs[0], diagnosis)) for side in self._sides]
+
+    def test(
+        self, metric: Metric, diagnosis: int | None, method: str, inference: Inference
+    ) -> Result:
+        a, b = self.estimators(metric, diagnosis)
+        return unpaired_test(a, b, method, inference)
+
+
+def unpaired_sample(
+    engine: Engine, pairs: Sequence[Pair], cluster: str | None, audit: Audit | None
+) -> Sample:
+    if any(isinstance(pair, Panel) for pair in pairs):
+        return PanelSample(engine, pairs, cluster, audit, is_unpaired=True)
+    return UnpairedSample(engine, pairs, cluster, audit)

@@ -1,0 +1,70 @@
+"""--where: a SQL condition on the file's own columns."""
+
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from dxduck.common.messages import DxduckError, counted, log, quoted
+from dxduck.common.resources import statement
+from dxduck.db.database import first_line
+from dxduck.read.cells.table import Column, Table
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+
+
+def keep_rows(table: Table) -> list[Column]:
+    """Drop the rows that fail --where, and return the columns it reads."""
+    condition = table.options["where"]
+    if condition is None:
+        return []
+    from sqlglot import exp  # slow to import
+
+    from dxduck.db.user_sql import QUOTING, column_name, parse_condition
+
+    tree = parse_condition(condition, "split = 'test'")
+    columns = []
+    for node in list(tree.find_all(exp.Column)):
+        header = column_name(node)
+        if not (column := table.lookup(header)):
+            raise DxduckError(
+                f"--where: {table.name} has no column {quoted(header)}; its columns are "
+                f"{table.headers()}. {QUOTING}"
+            )
+        table.refuse_errors(column)
+        columns.append(column)
+        cell = exp.column(str(column))
+        node.replace(exp.Anonymous(this=_reading(table, column, node), expressions=[cell]))
+    deletion = statement(
+        "read.drop_failing", cells=table.every_cell, condition=tree.sql("duckdb", comments=False)
+    )
+    try:
+        [(n_dropped,)] = table.database.send(deletion).fetchall()
+    except duckdb.Error as error:
+        raise DxduckError(f"--where {quoted(condition)} fails: {first_line(error)}.") from None
+
+    table.origin.n_filtered = n_dropped
+    if n_dropped == table.origin.n_rows:
+        raise DxduckError(f"--where {quoted(condition)} keeps no row of {table.name}.")
+    log.info("%s: --where leaves out %s.", table.name, counted(n_dropped, "row"))
+    return columns
+
+
+def _reading(table: Table, column: Column, node: "exp.Expr") -> str:
+    """Cells are text; name the macro that reads this one as its place in the condition asks."""
+    from sqlglot import exp
+
+    parent = node.parent
+    others = [other for other in parent.iter_expressions() if other is not node] if parent else []
+    if isinstance(parent, exp.Connector | exp.Not | exp.Paren) or any(
+        isinstance(other, exp.Boolean) for other in others
+    ):
+        table.check([column], "is_flag", "yes or no", "Compare it with text in --where.")
+        return "to_flag"
+    is_ordered = isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
+    is_arithmetic = isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Abs)
+    has_number = isinstance(parent, exp.Predicate) and any(other.is_number for other in others)
+    if has_number or is_arithmetic or (is_ordered and not any(o.is_string for o in others)):
+        table.check_numbers([column], "--where compares it as one; --na names what means blank.")
+        return "to_number"
+    return "trimmed"

@@ -1,0 +1,1 @@
+"""Write a document or a figure in each format."""

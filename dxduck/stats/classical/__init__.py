@@ -1,0 +1,1 @@
+"""The textbook intervals and tests, for a simple random sample of cases or clusters."""

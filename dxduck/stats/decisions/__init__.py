@@ -1,0 +1,1 @@
+"""What the estimates decide: claims, gaps between groups, ranks and thresholds."""

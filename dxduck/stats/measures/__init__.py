@@ -1,0 +1,1 @@
+"""What a source answered, as arrays, and each measure's value under case weights."""

@@ -1,0 +1,1 @@
+"""How an estimate varies under a design, with readers or an audit, and its bounds."""

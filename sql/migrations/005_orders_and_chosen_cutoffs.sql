@@ -1,0 +1,24 @@
+-- The order that a vocabulary gives its codes, such as the grades of a disease, from the lowest.
+create table dx_store.class_orders (
+    file_id integer,
+    file_row integer,
+    code text not null,
+    class_order double not null
+);
+
+-- A cut-off that `threshold --apply` chose, with a row for each rate that it flatters. It counts
+-- only while the table cutoffs has the same bounds. A null diagnosis stands for the whole source.
+create table dx_store.chosen_cutoffs (
+    source_id integer not null,
+    choice integer not null,
+    diagnosis text,
+    threshold double,
+    top integer,
+    goal text not null,
+    metric text not null,
+    apparent double,        -- on the cases that chose it
+    cross_validated double
+);
+
+-- The cases on which each was chosen.
+create table dx_store.chosen_cases (choice integer not null, case_id text not null);
