@@ -18,6 +18,17 @@ def test_it_gives_what_the_three_commands_give(screening):
     assert "ecg_model (A) less risk_score (B)" in repr(found)
 
 
+def test_a_study_that_is_not_kept_gives_the_report_of_one_that_is(cli, tmp_path, new_study):
+    """Its views are created unchecked and undescribed."""
+    printed = cli.run(f"evaluate {SCREENING} {FLAGS} -o scratch.md").stdout
+    assert printed == cli.run(f"evaluate {SCREENING} {FLAGS} -o kept.md --keep study.duckdb").stdout
+    scratch, kept = (
+        [line for line in (tmp_path / name).read_text().splitlines() if "ecg_model |" in line]
+        for name in ("scratch.md", "kept.md")
+    )
+    assert scratch == kept != []
+
+
 def test_it_leaves_no_file_but_those_asked_for(cli, tmp_path):
     assert "delong" in cli.run(f"evaluate {SCREENING} {FLAGS}").stdout
     assert not list(tmp_path.iterdir())

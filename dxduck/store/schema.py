@@ -97,7 +97,7 @@ def upgrade(database: Database, version: int, is_scratch: bool = False) -> None:
     if ROWS in stale:
         database.connection.execute(step_sql("tables"))
     if stale:  # DuckDB holds a view to the column types that its tables had
-        create_views(database)
+        create_views(database, is_scratch)
         if not is_scratch:
             describe_views(database)
     if ROWS in stale and version:
@@ -116,12 +116,15 @@ def empty_study() -> Iterator[Database]:
         yield database
 
 
-def create_views(database: Database) -> None:
+def create_views(database: Database, is_scratch: bool) -> None:
+    # Checking a view only when it is read saves half a second, but DuckDB 1 cannot read such a one.
+    is_deferred = is_scratch and not duckdb.__version__.startswith("1.")
     script = [
         statement("store.drop_view", view=name) for (name,) in database.run("store.private_views")
     ]
     for view in views().values():
-        script += [statement("store.drop_view", view=view.full_name), view.definition]
+        script += [statement("store.drop_view", view=view.full_name)]
+        script += [view.deferred_definition if is_deferred else view.definition]
     database.connection.execute(";\n".join(script))
 
 

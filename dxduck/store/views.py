@@ -46,6 +46,11 @@ class View(Relation):
         self.comment = self._comments[None]
         self.reads = sorted(set(_READ.findall(re.sub("--.*", "", self.definition))))
 
+    @property
+    def deferred_definition(self) -> str:
+        opening = f"create view {self.full_name}"
+        return self.definition.replace(opening, f"{opening} with (defer_binding)", 1)
+
     @cached_property
     def query(self) -> "exp.Query":
         import sqlglot

@@ -89,7 +89,7 @@ def _results(
     if set(sources["role"]) != {"test", "reference"}:
         raise DxduckError(_NOTHING_TO_SCORE)
     inference: Any = {name: options.get(name) for name in declared(Clustering)}
-    with Study(path) as study:
+    with Study(path) as study, study.reading():  # held open, so that each step finds it ready
         summary = study.summary(ci=True, **inference)
         indeterminate = pd.DataFrame()
         if summary.attrs[HAS_INDETERMINATE]:
