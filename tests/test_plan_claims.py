@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import has, load, refused
+from scenarios import planned_pilots
 from scenarios.planned_claims import reached
 from scipy import stats
 
@@ -161,8 +162,9 @@ def test_a_pilot_with_no_discordant_case_gains_some(pilot):
     ("claim", "options", "message"),
     [
         ("sensitivity(b) > 0.75", {}, "expected value, 0.7, does not meet"),
-        ("f1(a) > 0.5", {}, "no plan for f1"),
-        ("ppv(a) > ppv(b) - 0.1", {}, "no paired plan"),
+        ("f1(a) > 0.5", {"prevalence": 0.1}, "drawn as the pilot was"),
+        ("lr_positive(a) > 20", {}, "expected value, 16, does not meet"),
+        (SENSITIVE, {"readers": 5}, "the pilot has no readers"),
         (SENSITIVE, {"source": "a"}, "--source cannot apply"),
         (SENSITIVE, {"sensitivity": 0.9}, "the pilot study gives"),
     ],
@@ -183,5 +185,64 @@ def test_a_pilot_of_lists_gives_each_rank_and_diagnosis_its_own_value(study):
     rows = study.plan(claim=claims)
     assert list(rows["expected"]) == pytest.approx([27 / 50, 45 / 50, 18 / 20])
     assert rows["is_lower_bound"].all()
-    with refused("no plan for sensitivity"):
-        study.plan(claim="sensitivity(a) > 0.5")
+    has(study.plan(claim="mrr(a) > 0.6").iloc[0], expected=0.72, method="scaled pilot")
+
+
+def test_sources_on_different_cases_are_sized_by_the_pilots_variances(study):
+    tables = pd.DataFrame({"test": ["a", "b"], "tp": [80, 35], "fn": [20, 15], "fp": 5, "tn": 45})
+    study.load(tables, layout="counts", source_column="test")
+    [row] = study.plan(claim="sensitivity(a) > sensitivity(b)").to_dict("records")
+    has(row, difference=0.1, n_in_pilot=250, formula="normal")
+    variance = 0.8 * 0.2 / 99 + 0.7 * 0.3 / 49  # of the lead, on the pilot's 250 cases
+    by_hand = 250 * variance * (stats.norm.ppf(0.975) + stats.norm.ppf(0.8)) ** 2 / 0.1**2
+    assert row["n_by_formula"] == pytest.approx(by_hand, rel=0.03)
+    assert row["n_cases"] >= row["n_by_formula"]
+
+
+def readings(skills, n_cases=200):
+    """Each reader is right on a share of the cases, and errs apart from the others."""
+    random = np.random.default_rng(0)
+    ill = np.arange(n_cases) % 2
+    return pd.concat(
+        pd.DataFrame({"case_id": range(n_cases), "ill": ill, "reader": f"r{number}"}).assign(
+            call=np.where(random.permutation(n_cases) < skill * n_cases, ill, 1 - ill)
+        )
+        for number, skill in enumerate(skills)
+    )
+
+
+def test_readers_who_vary_need_more_readers_and_not_more_cases(study):
+    rows = readings([0.7, 0.8, 0.9])
+    study.load(rows, layout="binary", label="ill", score="call", reader="reader")
+    with refused("3 of them cannot reach the power .* Give --readers 1[0-9] or more"):
+        study.plan(claim="accuracy(call) > 0.7")
+    few, many = (study.plan(claim="accuracy(call) > 0.7", readers=n).iloc[0] for n in (20, 40))
+    has(many, n_readers=40, expected=0.8, formula="Hillis")
+    assert many["n_cases"] < few["n_cases"]
+    with refused("from 2 to 1,000"):
+        study.plan(claim="accuracy(call) > 0.7", readers=1)
+
+
+@pytest.mark.parametrize("skills", [[0.8], [1, 1, 1]])
+def test_a_pilot_with_one_reader_or_no_error_has_no_variance_to_scale(study, skills):
+    study.load(readings(skills), layout="binary", label="ill", score="call", reader="reader")
+    with refused("shows no variance in accuracy"):
+        study.plan(claim="accuracy(call) > 0.7")
+
+
+def test_weights_that_differ_need_more_cases(study):
+    rows = readings([0.8], 400).assign(even=3, uneven=[1, 1, 5, 5] * 100)
+    study.load(rows, layout="binary", label="ill", score="call", attribute=["even", "uneven"])
+    sizes = {}
+    for weight in ("even", "uneven"):
+        study.design(weight=weight)
+        [row] = study.plan(claim="accuracy(call) > 0.7").to_dict("records")
+        sizes[weight] = row["n_by_formula"] * (row["expected"] - 0.7) ** 2
+    assert sizes["even"] == pytest.approx(0.8 * 0.2 * 2.8016**2, rel=0.03)
+    assert sizes["uneven"] / sizes["even"] == pytest.approx(13 / 9, rel=0.15)  # Kish's effect
+
+
+def test_a_scaled_plan_reaches_its_power():
+    scenario = planned_pilots.Scenario("one diagnosis", "ppv", (), 0.08, is_margin=True)
+    *_, shown = planned_pilots.row(300, scenario)
+    assert 75 < float(shown.rstrip("%")) < 87

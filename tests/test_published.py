@@ -186,6 +186,14 @@ def test_van_dykes_reader_study(shared, cli):
     assert "0.044 (-0.0004 to 0.088)" in cli.run("compare v.duckdb 2 1").stdout
 
 
+def test_van_dykes_study_as_a_pilot_gives_rjafrocs_size(shared, study):
+    """RJafroc's vignette on sample sizes has 251 cases for six readers."""
+    flags = {"label": "truth", "score": "rating", "source_column": "treatment", "reader": "reader"}
+    study.load(shared / "reader-study/vandyke.csv", layout="binary", **flags)
+    [row] = study.plan(claim="auc('2') > auc('1')", readers=6).to_dict("records")
+    assert row["n_by_formula"] == 251 <= row["n_cases"]
+
+
 def test_the_symptom_checkers_five_runs(shared, cli):
     ranks = " ".join(f"--rank run{run}_diagnosis_position" for run in range(1, 6))
     file = f"{shared}/symptom-checker/new_article_all_results.csv --case-by-order"

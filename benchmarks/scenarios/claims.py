@@ -34,7 +34,7 @@ def outcomes(name: str, features: tuple[str, ...], n_cases: int, number: int) ->
         first, second = ([estimator(metric, each) for each in side] for side in sides)
         if np.isnan(first[0].value):
             continue
-        own, other, test = _compared(first, second, kind)
+        own, other, test = compared(first, second, kind)
         goal, better = (each[metric.name] for each in truths)
         at_goal = against_goal(own, Limit(goal, is_floor=True), inference)
         at_margin = against_margin(own, other, test, Limit(goal - better, is_floor=True), inference)
@@ -43,11 +43,11 @@ def outcomes(name: str, features: tuple[str, ...], n_cases: int, number: int) ->
     return shown
 
 
-def _compared(a: list[Estimator], b: list[Estimator], kind: str | None) -> tuple[Side, Side, Test]:
+def compared(a: list[Estimator], b: list[Estimator], kind: str | None) -> tuple[Side, Side, Test]:
     if kind is None:
         return a[0], b[0], partial(a[0].test, b[0], choose_method(a[0].metric, None, a[0].design))
     first, second = (PanelEstimator(side[0].metric, side) for side in (a, b))
-    return first, second, partial(first.test, second, True)
+    return first, second, partial(first.test, second, kind != "runs")
 
 
 def simulate(n_studies: int, column: tuple[tuple[str, ...], int]) -> dict[str, float]:

@@ -21,6 +21,7 @@ from scenarios import (
     lists,
     panels,
     planned_claims,
+    planned_pilots,
     planning,
     rates_table,
     unpaired,
@@ -116,5 +117,8 @@ FAMILIES = {
     "plans": Family("Planned studies", planning.ABOUT, _serial(planning.table), 5),
     "planned claims": Family(
         "Planned claims", planned_claims.ABOUT, _serial(planned_claims.table), 5
+    ),
+    "scaled pilots": Family(
+        "Plans scaled from a pilot", planned_pilots.ABOUT, _pooled(planned_pilots.table), 5
     ),
 }

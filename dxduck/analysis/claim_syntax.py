@@ -40,7 +40,11 @@ class Claim:
     diagnosis: str | None
     limit: Limit
 
-    def require_limit_between(self, least: float, most: float) -> None:
+    def require_limit_within(self, limits: tuple[float, float]) -> None:
+        """`limits` are those of the metric itself, and not of a lead in it."""
+        least, most = limits
+        if len(self.sources) == 2:
+            least, most = least - most, most - least
         if not least < self.limit.value < most:
             raise DxduckError(
                 f"The limit in the claim {quoted(self.text)} must lie between {least:g} and "

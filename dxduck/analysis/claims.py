@@ -60,8 +60,7 @@ def _row(
     sample = compared_sample(engine, pairs, question)
     with claim.named_in_errors():
         [(metric, diagnosis, method)] = subjects(sample, question)
-    least, most = metric.range if len(pairs) == 1 else (-metric.span, metric.span)
-    claim.require_limit_between(least, most)
+    claim.require_limit_within(metric.range)
 
     def test(on: Sample) -> Finding:
         if len(pairs) == 1:

@@ -13,11 +13,13 @@ from dxduck.common.progress import tracked
 from dxduck.common.unused_options import refuse_unused
 from dxduck.metrics import forms, registry
 from dxduck.options.planning import PlanOptions, StatedOptions
+from dxduck.stats.arrays import Interval
 from dxduck.stats.decisions.claims import Limit
 from dxduck.stats.planning import sizing
 from dxduck.stats.planning.claims import AllShown, OfArea, OfClaim, RateGoal, RateMargin
 from dxduck.stats.planning.populations import SINGLE, Clusters, Scores
 from dxduck.stats.results import Inference
+from dxduck.stats.variance.support import SHARE
 
 _SHARES = ("sensitivity", "specificity", "proportion", "auc", "prevalence", "margin", "difference")
 _MOST_POWER = 0.99  # a thousand simulated studies cannot show more
@@ -101,7 +103,7 @@ def sizes(goals: Sequence[Goal]) -> pd.DataFrame:
 
 def shared_size(goals: Sequence[Goal]) -> pd.DataFrame:
     """Return a row per claim, all at the one size that shows them together."""
-    claims = [goal.design for goal in goals if isinstance(goal.design, OfClaim)]
+    claims = [goal.design for goal in goals]
     together = AllShown(claims=claims, inference=claims[0].inference, power=claims[0].power)
     n_cases = together.least_cases()
     rows = pd.DataFrame([_row(goal, n_cases) for goal in tracked(goals, "Planning")])
@@ -109,10 +111,10 @@ def shared_size(goals: Sequence[Goal]) -> pd.DataFrame:
     return rows.assign(chance_of_all=together.chance(n_cases), is_lower_bound=together.is_bound)
 
 
-def require_met(claim: Claim, truth: float, remedy: str) -> None:
+def require_met(claim: Claim, truth: float, remedy: str, limits: Interval = SHARE) -> None:
     """No size shows a claim that is false, and any shows one that cannot be."""
-    least, what = (0, "value") if len(claim.sources) == 1 else (-1, "lead")
-    claim.require_limit_between(least, 1)
+    what = "value" if len(claim.sources) == 1 else "lead"
+    claim.require_limit_within(limits)
     if claim.limit.clearance(truth) < _ROUNDING:
         raise DxduckError(
             f"The expected {what}, {truth:.4g}, does not meet the claim {quoted(claim.text)}, "
@@ -280,8 +282,8 @@ def _flag_of(claim: Claim) -> str:
         return claim.metric
     raise DxduckError(
         f"There is no plan for the claim {quoted(claim.text)}. There is for sensitivity, "
-        "specificity, accuracy, topK and auc, as in \"top3('new') > 0.7\", and from a pilot study "
-        "for a goal of ppv or npv."
+        "specificity, accuracy, topK and auc, as in \"top3('new') > 0.7\". A pilot study serves "
+        "any metric."
     )
 
 

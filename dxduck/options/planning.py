@@ -43,6 +43,9 @@ class PilotOptions(Selecting, total=False):
         str | None,
         Option("The case attribute that holds the pilot's clusters.", metavar="ATTRIBUTE"),
     ]
+    readers: Annotated[
+        int | None, Option("The new study's readers or runs; by default as many as the pilot's.")
+    ]
 
 
 class PlanOptions(StatedOptions, PilotOptions):

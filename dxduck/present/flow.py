@@ -52,6 +52,8 @@ def plan(rows: pd.DataFrame) -> list[Block]:
     note = f"Chance is the chance {goal}. These are cases analysed: enrol more for any left out."
     if "source" in rows:
         note += " The pilot's values are taken as true, so try less favourable ones too."
+    if "n_in_pilot" in rows:
+        note += " The new study is taken to have the pilot's mix of cases, and its design."
     if is_claimed and len(rows) > 1:
         chance = f"{rows['chance_of_all'].iloc[0]:.1%}"
         if rows["is_lower_bound"].iloc[0]:
@@ -65,8 +67,8 @@ def plan(rows: pd.DataFrame) -> list[Block]:
             f"{row['n_by_formula']:,} cases give a chance of {row['chance_by_formula']:.0%}, "
             f"not {power:.0%}. Use {row['n_cases']:,}."
         )
-    sizes = ["n_cases", "n_clusters", "chance", "method", "n_by_formula", "formula"]
+    sizes = ["n_cases", "n_readers", "n_clusters", "chance", "method", "n_by_formula", "formula"]
     return [
-        block(rows, keys, [*assumed, "design_effect"], "Assumed"),
+        block(rows, keys, [*assumed, "design_effect", "n_in_pilot"], "Assumed"),
         block(rows, keys, sizes, "Cases needed", note),
     ]

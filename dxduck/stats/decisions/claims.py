@@ -76,7 +76,8 @@ def against_margin(a: Side, b: Side, usual: Test, limit: Limit, inference: Infer
             return -reach, reach
         interval = result.ci_low, result.ci_high
         if result.spread and isfinite(span) and not np.isnan(interval).any():
-            interval = _widest(interval, _recovered(a, b, result.spread, asked))
+            spreads = a.spread(asked), b.spread(asked), result.spread
+            interval = _widest(interval, combined_bounds(a.metric.range, *spreads, asked))
         return float(np.maximum(interval[0], -span)), float(np.minimum(interval[1], span))
 
     result = test(inference)
@@ -97,22 +98,27 @@ def _bounds(source: Side, inference: Inference) -> Interval:
     return _widest(usual, (low, high))
 
 
-def _recovered(a: Side, b: Side, lead: Spread, inference: Inference) -> Interval:
+def combined_bounds(
+    limits: Interval, a: Spread, b: Spread, lead: Spread, inference: Inference
+) -> Interval:
     """Combine the two sides' own bounds (Zou and Donner, Stat Med 27:1693, 2008).
 
     A difference's variance is least where the sample makes the two most alike, which is just
     when a margin seems met. The sides' bounds allow for the variance at the margin.
     """
-    spreads = a.spread(inference), b.spread(inference)
     (below_a, above_a), (below_b, above_b) = (
-        np.abs(bounds.within(a.metric.range, centre, se, inference.quantile(lead.df)) - centre)
-        for centre, se, _ in spreads
+        np.abs(bounds.within(limits, centre, se, inference.quantile(lead.df)) - centre)
+        for centre, se, _ in (a, b)
     )
-    se_a, se_b = (each.se for each in spreads)
-    correlation = np.nan_to_num(ratio(se_a**2 + se_b**2 - lead.se**2, 2 * se_a * se_b)).clip(-1, 1)
+    correlation = correlation_of(a, b, lead)
     below = bounds.combined_margin(below_a, above_b, correlation)
     above = bounds.combined_margin(above_a, below_b, correlation)
     return lead.centre - below, lead.centre + above
+
+
+def correlation_of(a: Spread, b: Spread, lead: Spread) -> float:
+    shared = a.se**2 + b.se**2 - lead.se**2
+    return float(np.nan_to_num(ratio(shared, 2 * a.se * b.se)).clip(-1, 1))
 
 
 def _widest(one: Interval, other: Interval) -> Interval:

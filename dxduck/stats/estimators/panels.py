@@ -30,6 +30,12 @@ def methods_of(metric: Metric) -> tuple[str, ...]:
     return (JACKKNIFE, DELONG) if isinstance(metric.form, forms.RocArea) else (JACKKNIFE,)
 
 
+def needs_caution(metric: Metric, n_readers: int, variance: Variance) -> bool:
+    """An ROC area holds its level with few readers, and so stays as other programs give it."""
+    is_area = isinstance(metric.form, forms.RocArea)
+    return n_readers < ENOUGH_READERS and n_readers - 1 < variance.df < inf and not is_area
+
+
 @dataclass(frozen=True)
 class PanelEstimator:
     """The members all have a value, and their designs share a frame.
@@ -71,7 +77,7 @@ class PanelEstimator:
         if support.shortage:  # no variance can be trusted, so span the members' own intervals
             ends = np.array([each.interval(inference) for each in self.members])
             return float(ends[:, 0].min()), float(ends[:, 1].max())
-        mean = self._mean(inference)
+        mean = self.mean(inference)
         centre, se, df = self._spread_of(mean)
         quantile = inference.quantile(df)
         if self.metric.measure:
@@ -93,7 +99,7 @@ class PanelEstimator:
         return float(np.clip(low, *limits)), float(np.clip(high, *limits))
 
     def spread(self, inference: Inference) -> Spread:
-        return self._spread_of(self._mean(inference))
+        return self._spread_of(self.mean(inference))
 
     def _spread_of(self, mean: Mean) -> Spread:
         variance = self._within_design(mean.floored, mean)
@@ -125,14 +131,14 @@ class PanelEstimator:
             return result.noting(f"no test: {ONE_MEMBER}")
         if shortage := self.shortage or other.shortage:
             return result.noting(shortage)
-        a, b = self._mean(inference), other._mean(inference)
+        a, b = self.mean(inference), other.mean(inference)
         first, second = self.members[0], other.members[0]
         are_copies = a.are_copies and b.are_copies and len(a.members) + len(b.members) > 2
         if are_copies and np.array_equal(first.design.places, second.design.places):  # type: ignore[arg-type]
             result = first.test(second, choose_method(self.metric, None, first.design), inference)
             return result.noting("the members do not differ, so this is the test of one")
         variance = readers.crossed(a, b) if is_crossed else readers.nested(a, b)
-        if is_crossed and self._needs_caution(variance):
+        if is_crossed and needs_caution(self.metric, len(self.members), variance):
             result = result.noting(f"df lowered from Hillis's {variance.df:.1f} for few readers")
             variance = readers.cautious(variance, len(self.members))
         variance = other._within_design(self._within_design(variance, a), b)
@@ -182,19 +188,13 @@ class PanelEstimator:
             df = min(df, (mean.estimate.df + 1) * self._n_blocks - 1, self.support.n_trials - 1)
         return Variance(variance.value, min(variance.df, df))
 
-    def _needs_caution(self, variance: Variance) -> bool:
-        """An ROC area holds its level with few readers, and so stays as other programs give it."""
-        n_readers = len(self.members)
-        is_area = isinstance(self.metric.form, forms.RocArea)
-        return n_readers < ENOUGH_READERS and n_readers - 1 < variance.df < inf and not is_area
-
     def _is_fixed(self, inference: Inference) -> bool:
         return inference.fixed_readers or self.are_folds
 
     def _lacks_members(self, inference: Inference) -> bool:
         return len(self.members) < 2 and not self._is_fixed(inference)
 
-    def _mean(self, inference: Inference) -> Mean:
+    def mean(self, inference: Inference) -> Mean:
         def of(member: Estimator) -> Estimate:
             by_delong = self.method == DELONG and self._is_classical
             if by_delong and isinstance(member, RocArea):

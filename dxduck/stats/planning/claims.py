@@ -183,7 +183,7 @@ class OfArea(OfScores, OfClaim):
 class AllShown(Sizing):
     """Co-primary claims. Where their dependence is unknown, their chances to fail are added."""
 
-    claims: Sequence[OfClaim]
+    claims: Sequence[Sizing]
 
     @property
     def names(self) -> tuple[str, str]:
@@ -196,7 +196,7 @@ class AllShown(Sizing):
     @property
     def is_bound(self) -> bool:
         """Whether the true chance may be greater than `chance`."""
-        if len(self._groups) == 1 and not self.is_simulated:
+        if len(self._groups) == 1 and not self._others:
             return len({each.side for each in self._groups[0]}) < len(self.claims)
         return len(self.claims) > 1
 
@@ -213,19 +213,23 @@ class AllShown(Sizing):
                 groups.setdefault(each.side[:1] if each.side else place, []).append(each)
         return list(groups.values())
 
+    @cached_property
+    def _others(self) -> list[Sizing]:
+        return [each for each in self.claims if each.is_simulated or not isinstance(each, OfRate)]
+
     def _exact_risk(self, n_cases: int) -> float:
         return sum(1 - _together(group, n_cases) for group in self._groups)
 
-    def _simulated_risk(self, n_cases: int) -> float:
-        return sum(1 - each.chance(n_cases) for each in self.claims if each.is_simulated)
+    def _other_risk(self, n_cases: int) -> float:
+        return sum(1 - each.chance(n_cases) for each in self._others)
 
     def chance(self, n_cases: int) -> float:
-        return max(1 - self._exact_risk(n_cases) - self._simulated_risk(n_cases), 0)
+        return max(1 - self._exact_risk(n_cases) - self._other_risk(n_cases), 0)
 
     def least_cases(self) -> int:
         """Return a size past the last saw-tooth that dips under `power`."""
         n = super().least_cases()
-        allowed = 1 - self.power - self._simulated_risk(n)
+        allowed = 1 - self.power - self._other_risk(n)
         while True:
             larger = {*range(n, n + min(n, _IN_A_ROW)), *range(n, 2 * n, ceil(n / _SPREAD))}
             short = [size for size in larger if self._exact_risk(size) > allowed]

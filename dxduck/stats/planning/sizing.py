@@ -56,6 +56,10 @@ class Sizing(ABC):
     def textbook_cases(self) -> int:
         return ceil(self._independent_cases * self.clusters.design_effect)
 
+    @property
+    def first_guess(self) -> int:
+        return self.textbook_cases
+
     def least_cases(self) -> int:
         """Return a size that reaches the goal, where one a step smaller does not."""
         wanted, step = self.power, 0.0
@@ -63,7 +67,7 @@ class Sizing(ABC):
             error = sqrt(self.power * (1 - self.power) / N_STUDIES)
             wanted = min(self.power + 2 * error, 1)
             step = _SIMULATED_STEP
-        enough = max(self.textbook_cases, 2)
+        enough = max(self.first_guess, 2)
         while enough <= MOST_CASES and self.chance(enough) < wanted:
             enough = ceil(enough * _GROWTH)
         if enough > MOST_CASES:

@@ -66,7 +66,7 @@ class Mean:
     def floored(self) -> Variance:
         """Members who happen to agree closely do not make the cases any more."""
         least = self.estimate.covariance(self.estimate) - max(self.covariance, 0)
-        return _variance(max(self.between, least), self.covariance, len(self.members) - 1)
+        return variance_of(max(self.between, least), self.covariance, len(self.members) - 1)
 
 
 def cautious(variance: Variance, n_members: int) -> Variance:
@@ -80,11 +80,15 @@ def cautious(variance: Variance, n_members: int) -> Variance:
     return Variance(variance.value, df * (1 + shared) ** 2)
 
 
-def crossed(a: Mean, b: Mean) -> Variance:
+def leads(a: Mean, b: Mean) -> Mean:
     """The same readers read under both sources, so each has a difference of their own."""
-    leads = [one - other for one, other in zip(a.members, b.members, strict=True)]
-    mean = Mean(leads, a.is_fixed or b.is_fixed)
-    return _variance(mean.between, mean.covariance, len(leads) - 1)
+    differences = [one - other for one, other in zip(a.members, b.members, strict=True)]
+    return Mean(differences, a.is_fixed or b.is_fixed)
+
+
+def crossed(a: Mean, b: Mean) -> Variance:
+    mean = leads(a, b)
+    return variance_of(mean.between, mean.covariance, len(mean.members) - 1)
 
 
 def nested(a: Mean, b: Mean) -> Variance:
@@ -95,9 +99,9 @@ def nested(a: Mean, b: Mean) -> Variance:
     if len(set(df)) > 1 and between > 0:  # Welch and Satterthwaite
         pooled = between**2 / (a.between**2 / df[0] + b.between**2 / df[1])
     across = a.estimate.covariance(b.estimate)
-    return _variance(between, a.covariance + b.covariance - 2 * across, pooled)
+    return variance_of(between, a.covariance + b.covariance - 2 * across, pooled)
 
 
-def _variance(between: float, covariance: float, df: float) -> Variance:
+def variance_of(between: float, covariance: float, df: float) -> Variance:
     total = between + float(np.maximum(covariance, 0))
     return Variance(total, df * (total / between) ** 2 if between > 1e-30 else inf)
