@@ -239,6 +239,16 @@ def test_only_the_cutoff_in_force_has_an_optimism(tuned):
     assert not view(tuned, "chosen_cutoffs")
 
 
+def test_a_claim_that_only_optimism_shows_says_so(tuned, said):
+    point = tuned.threshold("m", goal="youden", apply=True).iloc[-1]
+    optimism = point["sensitivity"] - point["cv_sensitivity"]
+    [safe] = records(tuned.claims("sensitivity('m') > 0.1"))
+    assert "would not show" not in safe["note"] and "shown only at" not in said()
+    [close] = records(tuned.claims(f"sensitivity('m') > {safe['bound'] - optimism / 2}"))
+    assert close["verdict"] == "shown" and "shown only at a cut-off chosen" in said()
+    assert f"without that optimism the bound is {safe['bound'] - optimism:.4f}" in close["note"]
+
+
 def test_another_populations_ppv_is_not_given_as_the_studys(tuned):
     tuned.threshold("m", goal="f1", prevalence=0.02, apply=True)
     metrics = {row["metric"] for row in view(tuned, "chosen_cutoffs")}

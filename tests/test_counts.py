@@ -74,6 +74,34 @@ def test_a_row_of_totals_never_counts_in_silence(study, caplog):
     assert "looks like a row of totals" in caplog.text
 
 
+def test_a_row_of_totals_may_be_a_source_of_its_own(study):
+    rows = pd.DataFrame({"site": ["A", "B", "overall"], "tp": [4, 5, 9], "fp": 1, "fn": 2, "tn": 3})
+    study.load(rows, layout="counts", source_column="site")
+    assert study.summary()["tp"].tolist() == [4, 5, 9]
+
+
+@pytest.mark.parametrize("method", [None, "mcnemar"])
+def test_a_leaderboard_tests_separate_tables_as_compare_does(typed, said, method):
+    [row] = records(typed.leaderboard(metric="sensitivity", show="differences", method=method))
+    low, high = confint_proportions_2indep(75, 86, 38, 50, method="newcomb")
+    has(row, method="newcombe", ci_low=low, ci_high=high)
+    assert "In 1 pair of 1 the sources share no case" in said()
+
+
+def test_arms_that_share_a_few_cases_can_be_compared_on_all(study, said):
+    """Of 100 ill cases, A has the first 55 and finds 44, and B the last 50 and finds 30."""
+    a = [0] * 11 + [1] * 44 + [None] * 45
+    b = [None] * 50 + [1] * 30 + [0] * 20
+    classifier(study, [1] * 100, a=a, b=b)
+    assert study.compare("a", "b", metric="sensitivity")["n_cases"].item() == 5
+    assert "The test rests on the 5 they share" in said()
+    [row] = records(study.compare("a", "b", metric="sensitivity", method="unpaired"))
+    has(row, estimate_a=0.8, estimate_b=0.6, n_cases=100, method="mover")
+    assert "on 55 and 50 cases, 5 of them shared" in row["note"]
+    apart = confint_proportions_2indep(44, 55, 30, 50, method="newcomb")
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx(apart, abs=0.01)
+
+
 def test_separate_tables_get_the_unpaired_tests(typed):
     sensitivity, _, area = records(typed.compare("new", "old"))
     low, high = confint_proportions_2indep(75, 86, 38, 50, method="newcomb")

@@ -1,5 +1,7 @@
 """One line from a file to its results."""
 
+from decimal import Decimal
+
 import pandas as pd
 import pytest
 from helpers import ROOT, has, records, refused
@@ -56,6 +58,18 @@ def test_lists_beside_their_truth():
     rows = pd.DataFrame({"case": [1, 2], "truth": ["a", "b"], "said": ["a; c", "c; b"]})
     found = dxduck.evaluate(rows, layout="list", label="truth", diagnosis="said", source="m")
     has(records(found.summary)[0], top1=0.5, mrr=0.75)
+
+
+def test_with_no_flag_it_asks_for_the_truth_and_the_test(cli):
+    assert "Name the column of the truth with --label" in cli.error(f"evaluate {SCREENING}")
+
+
+@pytest.mark.parametrize("blank", [pd.NA, pd.NaT, Decimal("NaN")])
+def test_a_column_of_mixed_types_is_read_as_its_text(blank):
+    rows = pd.DataFrame(
+        {"ill": [True, 0, 1.0, False, 1], "m": [Decimal("0.7"), 0.8, 1, "0.1", blank]}
+    )
+    has(records(dxduck.evaluate(rows, label="ill", score="m").summary)[0], n_cases=4, auc=0.75)
 
 
 def test_a_file_with_no_truth_is_refused(tmp_path):

@@ -214,6 +214,17 @@ def test_a_sample_of_0_asks_what_the_draws_lack_for_a_later_source(half_right, t
     assert list(half_right.summary(audit="ann")["n_audited"]) == [12, 12]
 
 
+def test_a_verdict_whose_text_was_altered_is_said_not_to_count(texts, said):
+    rows = pd.DataFrame(
+        {"case_id": list(TRUTH), "reference": TRUTH.values(), "listed": LISTS.values()}
+    )
+    texts.verdicts(rows.assign(reference=rows["reference"].str.upper(), verdict="yes"), judge="ann")
+    assert "do not count" not in said()
+    rows.loc[1, "reference"], rows.loc[2, "listed"] = "Asthma attack", "Gripe"
+    texts.verdicts(rows.assign(verdict="yes"), judge="bob")
+    assert "or the reference of 2 verdicts, first in row 2 on case '2'" in said()
+
+
 def test_ids_that_lost_their_zeros_are_named_or_restored(half_right, tmp_path, said):
     half_right.verdicts(sheet(["007", "009"]).assign(case_id=["7", "9"]), judge="bob")
     assert "lacks the cases of 2 verdicts, such as '7'" in said() and "It has '007'" in said()

@@ -9,7 +9,7 @@ import numpy as np
 
 from dxduck.present.cells import Block
 from dxduck.stats import Inference
-from dxduck.stats.decisions.unpaired import UNPAIRED, unpaired_test
+from dxduck.stats.decisions.unpaired import UNPAIRED, overlapping_test, unpaired_test
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.panels import PanelEstimator
 from scenarios import designs
@@ -20,7 +20,7 @@ METRICS = {
     "lists": ("top1", "mrr"),
     "grades": ("kappa_quadratic",),
 }
-DESIGNS = [(), ("clusters",), ("weights",), ("readers",), ("clusters", "readers")]
+DESIGNS = [(), ("clusters",), ("weights",), ("readers",), ("clusters", "readers"), ("overlap",)]
 SIZES = (100, 400)  # of both sources together, split two to three
 
 
@@ -34,10 +34,16 @@ def rejections(n_studies: int, column: tuple[tuple[str, ...], int]) -> dict[str,
         population, inference = designs.POPULATIONS[name], Inference(seed=number)
         sides, group = designs.study(population, (*features, "subgroups"), n_cases, random)
         assert group is not None
-        arms = [[each.among(group[each.design.places] == g) for each in sides[g]] for g in (0, 1)]
+        is_shared = random.random(len(group)) < 1 / 3 if "overlap" in features else False
+        arms = [
+            [each.among(((group == g) | is_shared)[each.design.places]) for each in sides[g]]
+            for g in (0, 1)
+        ]
         for metric in (each for each in population.metrics if each.name in METRICS[name]):
             a, b = ([estimator(metric, each) for each in arm] for arm in arms)
-            if len(a) == 1:
+            if "overlap" in features:
+                result = overlapping_test(a[0], b[0], n_cases, inference)
+            elif len(a) == 1:
                 result = unpaired_test(a[0], b[0], UNPAIRED, inference)
             else:
                 both = [
@@ -68,5 +74,6 @@ def table(pool: Executor, n_studies: int) -> Block:
 
 ABOUT = """
 Two equal sources are tried on [different patients](counts.md#tests-on-different-patients), who are
-split between them two to three. A cell is the percentage of false positives.
+split between them two to three. With `overlap`, both also get a third of the other's. A cell is the
+percentage of false positives.
 """

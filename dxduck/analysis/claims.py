@@ -12,12 +12,14 @@ from dxduck.analysis.claim_syntax import Claim
 from dxduck.analysis.compare import Question, compared_sample, subjects
 from dxduck.analysis.doubts import comparison_notes, floor_note
 from dxduck.analysis.missing import MissingResults
-from dxduck.analysis.optimism import optimism_note
+from dxduck.analysis.optimism import optimism_note, optimism_of
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair
 from dxduck.analysis.unpaired import unpaired_sample
-from dxduck.common.messages import counted
+from dxduck.common.messages import counted, log
+from dxduck.common.notes import Decisive
 from dxduck.db.engine import Engine
+from dxduck.metrics.metric import Metric
 from dxduck.stats.decisions.claims import Finding, against_goal, against_margin
 
 SHOWN, NOT_SHOWN, NOT_TESTED = "shown", "not shown", "not tested"
@@ -77,6 +79,7 @@ def _row(
         found.note,
         *doubts,
         optimism_note(engine, pairs, metric),
+        _without_optimism(sample, metric, claim, found),
         sample.design_note,
         sample.note,
     ]
@@ -104,6 +107,17 @@ def _row(
             worst = test(_like(sample, filled, question))
             row |= {"worst_bound": worst.bound, "worst_verdict": _verdict(worst)}
     return row | {"note": "; ".join(filter(None, notes))}
+
+
+def _without_optimism(sample: Sample, metric: Metric, claim: Claim, found: Finding) -> str:
+    """Say so if only the choice of a cut-off on these cases lets the claim be shown."""
+    first, *others = (optimism_of(sample.engine, pair, metric) or 0 for pair in sample.pairs)
+    bound = found.bound - (first - sum(others))
+    if not found.is_shown or claim.limit.clearance(bound) > 0:
+        return ""
+    note = f"without that optimism the bound is {bound:z.4f}, which would not show the claim"
+    log.warning("%s", Decisive(f"{claim.text} is shown only at a cut-off chosen on these cases."))
+    return note
 
 
 def _like(sample: Sample, engine: Engine, question: Question) -> Sample:

@@ -15,11 +15,11 @@ from dxduck.analysis.doubts import comparison_notes
 from dxduck.analysis.fitted import with_floors
 from dxduck.analysis.kind import kind_of
 from dxduck.analysis.optimism import optimism_note
-from dxduck.analysis.panels import sample_of
+from dxduck.analysis.panels import PanelSample, sample_of
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Selection, find_diagnosis
 from dxduck.analysis.subgroups import within_groups
-from dxduck.analysis.unpaired import unpaired_sample
+from dxduck.analysis.unpaired import DIFFERENT_PATIENTS, unpaired_sample
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.common.notes import Decisive
 from dxduck.db.engine import Engine
@@ -28,6 +28,7 @@ from dxduck.metrics.metric import Level, Metric, Need
 from dxduck.options.analysing import Grouping
 from dxduck.stats import holm
 from dxduck.stats.classical.columns import result_frame
+from dxduck.stats.decisions.unpaired import UNPAIRED
 from dxduck.stats.results import Inference, Result
 
 _LABELS = ["source_a", "source_b", "reference", "metric", "diagnosis"]
@@ -136,16 +137,18 @@ def compared_sample(engine: Engine, pairs: Sequence[Pair], question: Question) -
     if not all(sample.sizes):
         raise NotComparableError(f"{names} share no scored case. Run `dxduck validate`.")
     if not sample.n_cases:
-        caution = Decisive(
-            f"{names} share no case, so the test is unpaired. A difference may then come from the "
-            "patients, unless they were drawn alike."
-        )
-        log.warning("%s", caution)
+        caution = f"{names} share no case, so the test is unpaired. {DIFFERENT_PATIENTS}"
+        log.warning("%s", Decisive(caution))
+        return unpaired_sample(engine, pairs, question.cluster, question.audit)
+    has_members = isinstance(sample, PanelSample)
+    if question.method == UNPAIRED and not has_members:
         return unpaired_sample(engine, pairs, question.cluster, question.audit)
     if sample.n_left_out:
-        log.warning(
-            "%s: %s that only one covers left out.", names, counted(sample.n_left_out, "case")
-        )
+        note = f"{names}: {counted(sample.n_left_out, 'case')} that only one covers left out."
+        if 2 * sample.n_cases < min(sample.sizes):
+            remedy = "" if has_members else " `dxduck compare --method unpaired` uses them all."
+            note = Decisive(f"{note} The test rests on the {sample.n_cases:,} they share.{remedy}")
+        log.warning("%s", note)
     return sample
 
 

@@ -1,4 +1,4 @@
-"""Rank many sources by one metric, with the paired tests that say how sure each rank is."""
+"""Rank many sources by one metric, with the tests that say how sure each rank is."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -27,6 +27,7 @@ from dxduck.analysis.selection import (
     select,
 )
 from dxduck.analysis.subgroups import SMALL, Group, within_groups
+from dxduck.analysis.unpaired import DIFFERENT_PATIENTS, unpaired_sample
 from dxduck.common.messages import counted, from_to, listed, quoted
 from dxduck.common.notes import Decisive
 from dxduck.common.progress import tracked
@@ -37,13 +38,13 @@ from dxduck.options.analysing import Grouping
 from dxduck.stats.arrays import NO_INTERVAL, Floats
 from dxduck.stats.decisions import ranking
 from dxduck.stats.decisions.ranking import Omnibus
+from dxduck.stats.decisions.unpaired import UNPAIRED
 from dxduck.stats.estimators import panels, unaudited
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.estimators.confidence import ConfidenceArea
 from dxduck.stats.estimators.means import Mean
 from dxduck.stats.estimators.panels import PanelEstimator
 from dxduck.stats.estimators.tables import Rate
-from dxduck.stats.results import Result
 from dxduck.store.names import with_names
 
 PARTS = ("ranks", "omnibus", "differences")
@@ -270,10 +271,11 @@ def _differences(engine: Engine, entrants: Sequence[_Entrant], question: Questio
     for a, b in tracked(list(combinations(entrants, 2)), "Comparing"):
         sample = question.sample(engine, [a.pair, b.pair])
         is_others = question.method in served and question.method not in sample.methods(metric)
+        if not sample.n_cases:
+            sample = unpaired_sample(engine, sample.pairs, question.cluster, question.audit)
+            is_others = question.method not in sample.methods(metric)
         method = sample.method(metric, None if is_others else question.method)
-        result = Result(method, nan, nan, 0, note="no shared case")
-        if sample.n_cases:
-            result = sample.test(metric, diagnosis, method, question.inference)
+        result = sample.test(metric, diagnosis, method, question.inference)
         # A test that corrects a bias, or one of ranks, may point against the plain difference.
         is_above = (result.spread.centre if result.spread else result.difference) > 0
         if result.method == "wilcoxon":
@@ -331,8 +333,16 @@ def _cautions(
     if unranked:
         names = listed((each.pair.source for each in unranked), len(unranked))
         cautions.append(f"Not ranked, for want of {metric.name}: {names}.")
-    if _cases_differ(entrants):
-        sizes = differences["n_cases"]
+    is_unpaired = differences["note"].str.contains(UNPAIRED, regex=False, na=False)
+    if is_unpaired.any():
+        cautions.append(
+            Decisive(
+                f"In {counted(int(is_unpaired.sum()), 'pair')} of {len(differences):,} the sources "
+                f"share no case, so the test is unpaired. {DIFFERENT_PATIENTS}"
+            )
+        )
+    if _cases_differ(entrants) and not is_unpaired.all():
+        sizes = differences.loc[~is_unpaired, "n_cases"]
         span = from_to(sizes.min(), sizes.max())
         cautions.append(
             "The sources have values on different cases. An estimate and its rank rest on the "
@@ -349,7 +359,7 @@ def _cautions(
         for one, other in permutations(two):
             if better == one.pair.source and one.merit <= other.merit:
                 cautions.append(
-                    f"The paired test finds {quoted(better)} better than "
+                    f"The test of the two finds {quoted(better)} better than "
                     f"{quoted(other.pair.source)}, though its estimate is not, so a rank may lie "
                     "outside its interval."
                 )

@@ -75,18 +75,25 @@ def _notice(name: str, rows: pd.DataFrame) -> str:
     )
 
 
+def optimism_of(engine: Engine, pair: Pair, metric: Metric) -> float | None:
+    """Return how far the source's only chosen cut-off flatters a metric, if that is known."""
+    rows = _chosen_cutoffs(engine, pair).get(pair.source)
+    if rows is None or rows["diagnosis"].nunique(dropna=False) > 1:
+        return None
+    optimism = rows.loc[rows["metric"] == metric.name, "optimism"].dropna()
+    return float(optimism.item()) if len(optimism) else None
+
+
 def optimism_note(engine: Engine, pairs: Sequence[Pair], metric: Metric | None = None) -> str:
     """For a result's rows, which travel without the command's own notice."""
     if metric and Need.USUAL not in metric.needs:
         return ""
-    name = metric.name if metric else None
     notes = []
     for pair in pairs:
         for source, rows in _chosen_cutoffs(engine, pair).items():
             note = f"the cut-off of {quoted(source)} was chosen on {_cases(rows)} cases"
-            optimism = rows.loc[rows["metric"] == name, "optimism"].dropna()
-            is_one = source == pair.source and rows["diagnosis"].nunique(dropna=False) == 1
-            if is_one and len(optimism):
-                note += f", with an optimism of {optimism.item():z.3f}"
+            optimism = optimism_of(engine, pair, metric) if metric else None
+            if optimism is not None and source == pair.source:
+                note += f", with an optimism of {optimism:z.3f}"
             notes.append(note)
     return "; ".join(dict.fromkeys(notes))

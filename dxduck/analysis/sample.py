@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial, reduce
 
 import numpy as np
+import pandas as pd
 
 from dxduck.analysis.audit import Audit
 from dxduck.analysis.frames import cluster_of, design_of, study_frame
@@ -46,12 +47,12 @@ class Sample:
     ) -> None:
         """`is_in_frame`: its estimates meet those of other cases, even under a plain design.
 
-        `is_unpaired`: the pairs share no case, so it holds the cases of them all.
+        `is_unpaired`: each pair is scored on its own cases, so it holds the cases of them all.
         """
         self.engine, self.pairs, self.audit, self.is_unpaired = engine, pairs, audit, is_unpaired
         of_each = [self._case_keys(pair) for pair in pairs]
         self.sizes = list(map(len, of_each))
-        sets = [np.concatenate(of_each)] if is_unpaired else of_each
+        sets = [pd.unique(np.concatenate(of_each))] if is_unpaired else of_each
         self.keys = reduce(
             lambda kept, keys: kept[np.isin(kept, keys)], sets if among is None else [*sets, among]
         )
@@ -81,6 +82,11 @@ class Sample:
         return self.is_independent and not self.audit
 
     @property
+    def n_shared(self) -> int:
+        """Count the cases that both of two pairs have."""
+        return sum(self.sizes) - self.n_cases if self.is_unpaired else self.n_cases
+
+    @property
     def n_audited(self) -> int:
         return int(self.audited.flags.sum()) if self.audited else 0
 
@@ -90,7 +96,10 @@ class Sample:
         notes = [cluster_note(self.cluster), methods.few_clusters_note(self.design)]
         if self.is_unpaired:
             sizes = " and ".join(f"{n:,}" for n in self.sizes)
-            notes.insert(0, f"unpaired, on {sizes} different cases")
+            cases = (
+                f"cases, {self.n_shared:,} of them shared" if self.n_shared else "different cases"
+            )
+            notes.insert(0, f"unpaired, on {sizes} {cases}")
         return "; ".join(filter(None, [*notes, self.audited.note if self.audited else ""]))
 
     @property

@@ -1,4 +1,4 @@
-"""Two sources that share no case, each scored on its own."""
+"""Two sources that are each scored on their own cases, as they must be if they share none."""
 
 from collections.abc import Sequence
 
@@ -9,10 +9,12 @@ from dxduck.analysis.selection import Pair, Panel
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.db.engine import Engine
 from dxduck.metrics.metric import Metric
-from dxduck.stats.decisions.unpaired import OF_COUNTS, UNPAIRED, unpaired_test
+from dxduck.stats.decisions.unpaired import OF_COUNTS, UNPAIRED, overlapping_test, unpaired_test
 from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.results import Inference, Result
+
+DIFFERENT_PATIENTS = "A difference may then come from the patients, unless they were drawn alike."
 
 
 class UnpairedSample(Sample):
@@ -30,15 +32,17 @@ class UnpairedSample(Sample):
     def lack_of_causes(self) -> str | None:
         return next(filter(None, (side.lack_of_causes for side in self._sides)), None)
 
+    def methods(self, metric: Metric) -> tuple[str, ...]:
+        of_counts = (name for name in OF_COUNTS if name in metric.methods and self.is_plain)
+        return UNPAIRED, *of_counts
+
     def method(self, metric: Metric, asked: str | None) -> str:
-        if asked in OF_COUNTS and asked in metric.methods and self.is_plain:
-            return asked
-        if asked not in (None, UNPAIRED):
+        if asked not in (None, *self.methods(metric)):
             raise DxduckError(
                 f"{' and '.join(quoted(pair.source) for pair in self.pairs)} share no case, so "
                 f"{metric.name} cannot be tested by {asked}. Drop --method for the unpaired test."
             )
-        return UNPAIRED
+        return asked or UNPAIRED
 
     def estimators(self, metric: Metric, diagnosis: int | None) -> list[Estimator]:
         return [estimator(metric, side.answers(side.pairs[0], diagnosis)) for side in self._sides]
@@ -47,6 +51,8 @@ class UnpairedSample(Sample):
         self, metric: Metric, diagnosis: int | None, method: str, inference: Inference
     ) -> Result:
         a, b = self.estimators(metric, diagnosis)
+        if self.n_shared:
+            return overlapping_test(a, b, self.n_cases, inference)
         return unpaired_test(a, b, method, inference)
 
 

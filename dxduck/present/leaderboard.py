@@ -87,7 +87,7 @@ def matrix(board: "Leaderboard") -> Block:
         [place, source, *(cells.get((source, other), "") for other in sources)]
         for place, source in zip(places, sources, strict=True)
     ]
-    n_tests = counted(int(board.differences["p_value"].count()), "paired test")
+    n_tests = counted(int(board.differences["p_value"].count()), "test")
     note = f"* p < {1 - board.level:.3g} after Holm's correction over {n_tests}."
     if any(text.endswith("†") for text in cells.values()):
         note += " † The same, but the test points the other way than this plain difference."
@@ -119,7 +119,7 @@ def omnibus_sentence(board: "Leaderboard") -> str:
         return f"The {sources} differ in {label} ({how}){rest}."
     rest = "which does not show that they are equal"
     if n_clear:
-        rest = f"though the paired tests find one in {counted(n_clear, 'pair')}"
+        rest = f"though the tests of pairs find one in {counted(n_clear, 'pair')}"
     return f"The test of all {sources} finds no difference in {label} ({how}), {rest}."
 
 

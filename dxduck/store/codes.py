@@ -80,6 +80,18 @@ def _warn_of_unknown_cases(database: Database, origin: Origin) -> None:
         log.warning("%s", Decisive(note))
 
 
+def warn_of_unused_verdicts(database: Database, origin: Origin) -> None:
+    """A text that was retyped or corrected in a sheet leaves its verdict with nothing to decide."""
+    sql = statement("codes.unused_verdicts", verdicts=statement("checks.verdicts").rstrip(";"))
+    for n_verdicts, row, case in database.execute(sql, file=origin.name):
+        note = (
+            f"{origin.name}: the study lacks the listed text or the reference of "
+            f"{counted(n_verdicts, 'verdict')}, first in row {row} on case {quoted(case)}. Those "
+            "do not count. Spell both as their files do."
+        )
+        log.warning("%s", Decisive(note))
+
+
 def _tell_reversed(origin: Origin, judge: str, n_reversed: int) -> None:
     if n_reversed:
         verdicts = counted(n_reversed, "stored verdict")

@@ -27,10 +27,11 @@ from dxduck.study.loading import load
 from dxduck.study.stored import Study
 
 _MOST_COMPARED = 5  # sources; every two of more would fill pages
-_NOTHING_TO_SCORE = (
-    "There is nothing to score. Name the column of the truth with --label, and the test's with "
-    "--score or --diagnosis. For a truth in a file of its own, use `dxduck load`."
+_NAME_THE_COLUMNS = (
+    "Name the column of the truth with --label, and the test's with --score or --diagnosis. For a "
+    "truth in a file of its own, use `dxduck load`."
 )
+_NOTHING_TO_SCORE = f"There is nothing to score. {_NAME_THE_COLUMNS}"
 _NOT_KEPT = (
     "A command that a note names needs the study, which --keep saves. Without one, --threshold "
     "sets a cut-off, and --cluster the clusters."
@@ -75,12 +76,24 @@ def evaluate(
         raise DxduckError(f"{keep} cannot be both the study and its report. Name two files.")
     with scratch_folder() as folder:
         file = StudyFile(keep or folder / "study.duckdb", is_scratch=keep is None)
-        sources = load(file, files, _load_options(options), is_only_load=True)
+        sources = _load(file, files, options)
         try:
             return _results(file.path, sources, output, options)
         except BaseException:  # or the corrected command would find the file in its way
             file.path.unlink()
             raise
+
+
+def _load(
+    file: StudyFile, files: Sequence[Data | Sequence[Data]], options: EvaluateOptions
+) -> pd.DataFrame:
+    load_options = _load_options(options)
+    try:
+        return load(file, files, load_options, is_only_load=True)
+    except DxduckError as error:
+        if options["label"] or "layout" in changed(LoadOptions, options):
+            raise
+        raise DxduckError(f"{error}\n{_NAME_THE_COLUMNS}") from None
 
 
 def _results(

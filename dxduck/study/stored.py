@@ -153,6 +153,8 @@ class Study(Analysis):
                     codes.remove_codes(database, kind, None if file is None else str(file), judge)
                 if sets_credit:
                     codes.set_credit(database, options["credit"], options["max_steps"])
+            if origin and kind == "verdicts":
+                codes.warn_of_unused_verdicts(database, origin)
             if origin and kind == "parents" and database.value("codes.credit") == "none":
                 log.warning("The hierarchy earns nothing until --credit is set.")
             return inventory.coding(database)

@@ -349,6 +349,7 @@ truth as (
 
 select
     files.file,
+    verdicts.file_id,
     verdicts.file_row,
     verdicts.listed as value,
     verdicts.case_id,

@@ -133,6 +133,17 @@ left join dx_store.cases as padded on staged.case_id = ltrim(padded.case_id, '0'
 where item is null and is_match is not null and staged.case_id not in (select case_id from dx_store.cases)
 having count(*) > 0 and exists (from dx_store.cases);
 
+-- name: unused_verdicts
+-- How many of a file's verdicts on the study's cases rule on nothing, and the first such.
+select count(distinct file_row), min(file_row), arg_min(case_id, file_row)
+from ({verdicts})
+where file_id = (select max(file_id) from dx_store.files where kind = 'verdicts' and file = $file)
+    and ruled_entry is null
+    and case_id in (
+        select case_id from dx_store.cases where case_key in (select case_key from dx_store.pair_cases)
+    )
+having count(*) > 0;
+
 -- name: n_rulings
 select count(is_match) from dx_store.filed_rulings where judge = $judge;
 

@@ -6,6 +6,7 @@ select sum(cast(to_count(cell) as double)) from (select unnest({counts}) as cell
 
 -- name: rows_of_totals
 -- The first row with such a word, or one whose count is also that of the rows above it, or of all.
+-- One that is a source by itself counts no case twice.
 with marked as (
     select
         file_row,
@@ -13,8 +14,8 @@ with marked as (
         list_has_any(
             list_transform({cells}, lambda cell: lower(trimmed(cell))),
             ['total', 'totals', 'grand total', 'subtotal', 'overall', 'sum']
-        ) as is_total
-    from cells
+        ) and count(*) over (partition by source) > 1 as is_total
+    from named_rows
 ),
 
 blocks as (select *, count_if(is_total) over (order by file_row desc) as block from marked)

@@ -31,7 +31,11 @@ def unpaired_test(a: Estimator, b: Estimator, method: str, inference: Inference)
         return _newcombe(first, second, inference)
     if isinstance(a, RocArea) and isinstance(b, RocArea) and _suits_delong(a) and _suits_delong(b):
         return _delong(a, b, inference)
-    n_cases = a.design.n_cases + b.design.n_cases
+    return overlapping_test(a, b, a.design.n_cases + b.design.n_cases, inference)
+
+
+def overlapping_test(a: Estimator, b: Estimator, n_cases: int, inference: Inference) -> Result:
+    """Test any two estimates of one frame, allowing for the cases and clusters that they share."""
     result = replace(a.gap(b, inference), method="mover", n_cases=n_cases)
     if isinstance(a, Corrected) and isinstance(b, Corrected):
         n_audited = a.n_audited + b.n_audited
