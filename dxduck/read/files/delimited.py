@@ -29,10 +29,11 @@ def put_regular(database: Database, name: str, copy: Path, wanted: Collection[st
     delimiter = _delimiter(start, wanted)
     sample = _first_rows(start, delimiter)
     has_odd_cell = any("\n" in cell or cell == delimiter for row in sample for cell in row)
-    if has_odd_cell or find_header(sample, wanted)[0] != 0:
+    if has_odd_cell or find_header(sample, wanted).row != 0:
         return None
     check_width(name, len(sample[0]))
-    return Typed(name, sample[0]) if put_csv(database, copy, len(sample[0]), 2, delimiter) else None
+    is_read = put_csv(database, copy, len(sample[0]), first_row=2, delimiter=delimiter)
+    return Typed(name, sample[0]) if is_read else None
 
 
 def delimited_rows(name: str, text: str, wanted: Collection[str]) -> Rows:
@@ -44,10 +45,11 @@ def delimited_rows(name: str, text: str, wanted: Collection[str]) -> Rows:
     lines = (line[0] for line in re.finditer(".*\n|.+", text))
     rows = _split(name, chain(["\n"] * n_skipped, lines), delimiter)
     sample = list(islice(rows, n_skipped + limits.HEADER_ROWS))
-    index, (n_wanted, *_) = (n_skipped, [1]) if metadata else find_header(sample, wanted)
-    rows = _without_dittos(name, chain(sample, rows), delimiter, len(sample[index]))
-    table = rows_below(name, rows, index)
-    if len(sample) == limits.HEADER_ROWS and n_wanted < 1:
+    header = None if metadata else find_header(sample, wanted)
+    header_row = header.row if header else n_skipped
+    rows = _without_dittos(name, chain(sample, rows), delimiter, len(sample[header_row]))
+    table = rows_below(name, rows, header_row)
+    if header and not header.n_wanted and len(sample) == limits.HEADER_ROWS:
         table.remedy = f"{HEADER_HINT} {QUOTE_REMEDY}"
     return table
 
@@ -70,7 +72,7 @@ def _first_rows(start: str, delimiter: str) -> list[list[str]]:
 def _delimiter(start: str, wanted: Collection[str]) -> str:
     """A quoted cell of several lines may hold a table of its own, so it is passed over."""
     outside = _QUOTED_CELL.sub(lambda cell: '""' if "\n" in cell[0] else cell[0], start)
-    return max(_DELIMITERS, key=lambda each: find_header(_first_rows(outside, each), wanted)[1])
+    return max(_DELIMITERS, key=lambda each: find_header(_first_rows(outside, each), wanted).merit)
 
 
 def _split(name: str, lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from dxduck.common import limits
 
@@ -55,40 +56,42 @@ def is_unnamed(header: str) -> bool:
     return re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", header) is not None
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> tuple[int, list[int]]:
-    """Return the header's index, and a merit to compare other ways of splitting the rows.
+class Header(NamedTuple):
+    row: int  # from 0
+    n_wanted: int  # names in it that the command looks for
+    merit: tuple[int, ...]  # the greater, the likelier that the rows were split rightly
 
-    The header is the first row with the most wanted names that is about as wide as the table.
-    """
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    widths = Counter(len(row) for row, n in zip(rows, filled, strict=True) if n)
-    if not widths:
-        return 0, [-1]
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> Header:
+    """The header is the first row with the most wanted names that is about as wide as the table."""
+    n_filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    candidates = [index for index in range(len(rows)) if n_filled[index]]
+    if not candidates:
+        return Header(0, 0, merit=())
+    widths = Counter(len(rows[index]) for index in candidates)
     usual_width = max(widths, key=lambda width: (widths[width], width))
-    usual_fill = min(max(filled), usual_width)
+    usual_fill = min(max(n_filled), usual_width)
     names = set(wanted)
+    n_wanted = [len({fold(cell) for cell in row if len(cell) < 200} & names) for row in rows]
 
-    def merit(index: int) -> list[int]:
+    def preference(index: int) -> tuple[int, ...]:
         row = rows[index]
-        is_wide = 2 * filled[index] > usual_fill or (
-            filled[index] + 1 == len(row) == usual_width and not row[0].strip()  # an index column
-        )
-        n_wanted = len({fold(cell) for cell in row if len(cell) < 200} & names)
-        is_comment = row[0].startswith("# ") and not n_wanted
-        return [n_wanted, not is_comment, is_wide, len(row) >= usual_width > 1, -index]
+        has_unnamed_index = n_filled[index] + 1 == len(row) == usual_width and not row[0].strip()
+        is_wide = 2 * n_filled[index] > usual_fill or has_unnamed_index
+        is_comment = row[0].startswith("# ") and not n_wanted[index]
+        return n_wanted[index], not is_comment, is_wide, len(row) >= usual_width > 1, -index
 
-    index = max((index for index, n in enumerate(filled) if n), key=merit)
-    n_wanted, *_ = merit(index)
-    n_alike = sum(len(row) == len(rows[index]) for row in rows[index:])
-    return index, [n_wanted, len(rows[index]) > 1, n_alike, len(rows[index])]
+    index = max(candidates, key=preference)
+    width = len(rows[index])
+    n_as_wide = sum(len(row) == width for row in rows[index:])
+    return Header(index, n_wanted[index], merit=(n_wanted[index], width > 1, n_as_wide, width))
 
 
 def starred(pattern: str, name: str) -> str | None:
     """Return what the stars of a pattern stand for in a name, or None if it does not fit."""
+    words_by_piece = [re.split(f"{_GAP}+", piece) for piece in pattern.split("*")]
+    first, *pieces = (f"{_GAP}+".join(map(re.escape, words)) for words in words_by_piece)
     # Each piece but the last takes its first fit, so many stars cost no more than one.
-    first, *pieces = (
-        f"{_GAP}+".join(map(re.escape, re.split(f"{_GAP}+", piece))) for piece in pattern.split("*")
-    )
     inner = "".join(f"(?>(.*?){piece})" for piece in pieces[:-1])
     last = f"(.*){pieces[-1]}" if pieces else ""
     fit = re.fullmatch(first + inner + last, name, re.IGNORECASE | re.DOTALL)

@@ -42,7 +42,7 @@ def sheet_rows(
     try:
         package = _package(name, suffix, content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        name, sheet, looks = _choose(name, workbook, package, options["sheet"])
+        name, sheet, looks = _choose_sheet(name, workbook, package, options["sheet"])
         values = sheet.to_python(skip_empty_area=False)
     except DxduckError:
         raise
@@ -90,7 +90,7 @@ def refuse_errors(name: str, column: int, cells: Sequence[tuple[int, str]]) -> N
     if not cells:
         return
     row, text = cells[0]
-    alike = [xl_rowcol_to_cell(each - 1, column) for each, its in cells if its == text]
+    alike = [xl_rowcol_to_cell(number - 1, column) for number, error in cells if error == text]
     problem = (
         "a formula with no stored value. Open the workbook in a spreadsheet program and save it"
         if text == UNCALCULATED
@@ -120,11 +120,12 @@ def _merged_ranges(sheet: CalamineSheet) -> list[tuple[Place, Place]]:
         return []
 
 
-def _choose(
+def _choose_sheet(
     name: str, workbook: CalamineWorkbook, package: Package | None, given: str | None
 ) -> tuple[str, CalamineSheet, Looks]:
     titles = workbook.sheet_names
-    hidden = [s.name for s in workbook.sheets_metadata if s.visible != SheetVisibleEnum.Visible]
+    sheets = workbook.sheets_metadata
+    hidden = [each.name for each in sheets if each.visible != SheetVisibleEnum.Visible]
     if given is None:
         candidates = [title for title in titles if title not in hidden]
     else:
@@ -151,14 +152,18 @@ def _choose(
     [(sheet, looks)] = filled
     if hidden and given is None:
         log.info("%s: %s not read: %s.", name, counted(len(hidden), "hidden sheet"), listed(hidden))
-    return f"{name} [{sheet.name}]" if given and len(titles) > 1 else name, sheet, looks
+    if given and len(titles) > 1:
+        name = f"{name} [{sheet.name}]"
+    return name, sheet, looks
 
 
 def _mark_errors(rows: Rows, looks: Looks, awaits_calculation: bool) -> dict[int, set[str]]:
-    formulas = [place for place in looks.formulas if place not in looks.errors]
+    """Write each error into its cell, and return the errors of each column."""
+    sound = [place for place in looks.formulas if place not in looks.errors]
+    results = {(row, column): rows[row][column] for row, column in sound}
     # XlsxWriter, and so pandas, stores 0 for every formula and asks for a calculation on opening.
-    is_stand_in = awaits_calculation and all(rows[r][c] in ("", "0") for r, c in formulas)
-    unstored = {(r, c): UNCALCULATED for r, c in formulas if is_stand_in or not rows[r][c]}
+    are_stand_ins = awaits_calculation and set(results.values()) <= {"", "0"}
+    unstored = {place: UNCALCULATED for place, text in results.items() if are_stand_ins or not text}
     errors = defaultdict(set)
     for (row, column), text in (looks.errors | unstored).items():
         rows[row][column] = text
@@ -172,10 +177,10 @@ def _apply_formats(
     """Return the columns that their formats change."""
     names = set(map(fold, stored))
     top = rows[: limits.HEADER_ROWS] if names else []
-    bare = {column for row in top for column, cell in enumerate(row) if fold(cell) in names}
+    as_stored = {column for row in top for column, cell in enumerate(row) if fold(cell) in names}
     changed = set()
     for row, column, code in looks.formats:
-        if column in bare or rows[row][column] in ("", UNCALCULATED):
+        if column in as_stored or rows[row][column] in ("", UNCALCULATED):
             continue
         if isinstance(number := values[row][column], int | float):
             text = shown(number, code)
@@ -191,9 +196,8 @@ def _find_header_and_unmerge(
     merged: Sequence[tuple[Place, Place]],
     wanted: Collection[str],
 ) -> int:
-    """Give each merged cell's text to the rows and columns that it covers."""
-    top = rows[: limits.HEADER_ROWS]
-    first = find_header(top, wanted)[0]
+    """Return the header's row, and give each merged cell's text to the cells that it covers."""
+    first = find_header(rows[: limits.HEADER_ROWS], wanted).row
     # A header of two rows has cells that are merged across both.
     ends = [end for (start, _), (end, _) in merged if start <= first <= end]
     header = min(max(ends, default=first), len(rows) - 1)
@@ -212,7 +216,8 @@ def _find_header_and_unmerge(
         text = rows[start][left]
         if covered == named and len(named) > 1:
             rows[start][left] = ""
-            banners += [start + 1] if text else []
+            if text:
+                banners.append(start + 1)
             continue
         for row in rows[start : end + 1]:
             for column in covered:
