@@ -1,4 +1,4 @@
-"""Many files as one table, in which the columns `file` and `folder` say whence each row came.
+"""Many files as one table, in which the columns `file` and `folder` say where each row is from.
 
 Those columns are read only where a flag names them. Rows are numbered through the folder in natural
 order (c9, c10), and the study records one checksum for all the files.
@@ -39,16 +39,16 @@ class Folder:
     def of(cls, root: Path, may_hold_answers: bool = False) -> Self:
         """Take the tables in a folder and below it; where there are none, its text files."""
         found = sorted(_visible_files(root), key=_in_natural_order)
-        files = [file for file in found if formats.suffix_of(file) in _TABLES]
-        texts = [] if files else [f for f in found if formats.suffix_of(f) in _TEXTS]
-        files = files or [file for file in texts if file.stem.lower() not in _NOTES]
+        tables = [file for file in found if formats.suffix_of(file) in _TABLES]
+        not_notes = [file for file in found if file.stem.lower() not in _NOTES]
+        files = tables or [file for file in not_notes if formats.suffix_of(file) in _TEXTS]
         if not files:
             raise DxduckError(f"{root} holds no file to read, such as .csv, .json or .txt.")
         kept = set(files)
-        if others := [f for f in found if f not in kept and f.stem.lower() not in _NOTES]:
+        if others := [file for file in not_notes if file not in kept]:
             names = listed((file.relative_to(root) for file in others), most=5)
             log.warning("%s: %s not read: %s.", root, counted(len(others), "file"), names)
-        return cls(str(root), root, files, may_hold_answers and bool(texts))
+        return cls(str(root), root, files, may_hold_answers and not tables)
 
     @classmethod
     def of_files(cls, files: Sequence[Path]) -> Self:
@@ -88,19 +88,19 @@ def joined(
     files = _contents(folder, digest.update)
     if options["records"] is not None:
         documents = [
-            JsonFile(str(file), formats.json_document(file, content, encoding), whence)
-            for file, content, whence in files
+            JsonFile(str(file), formats.json_document(file, content, encoding), origin)
+            for file, content, origin in files
         ]
         table = records_table(folder.name, documents, options["records"])
     else:
         joining = _Joined(folder.name)
-        for file, content, whence in files:
+        for file, content, origin in files:
             if folder.holds_answers:
                 text = formats.decoded(str(file), content, encoding) if content.strip() else ""
                 part = Columns.of(str(file), [{"answer": text}], parts=[Part(1, str(file))])
             else:
                 part = _table_of(database, file, content, options, wanted, copy)
-            joining.add(part, whence)
+            joining.add(part, origin)
         table = joining.finished()
     table.typed.sha256 = digest.hexdigest()
     return table
@@ -109,7 +109,7 @@ def joined(
 def _contents(
     folder: Folder, add_to_checksum: Callable[[bytes], None]
 ) -> Iterator[tuple[Path, bytes, dict[str, str]]]:
-    """Yield each file with its unpacked content, and the columns that say whence that came."""
+    """Yield each file with its unpacked content, and the columns that name the file."""
     root = folder.root.absolute()
     is_nested = len({file.parent for file in folder.files}) > 1
     for file in tracked(folder.files, "Reading files"):
@@ -117,8 +117,10 @@ def _contents(
         below = file.absolute().parent.relative_to(root).as_posix() if is_nested else "."
         add_to_checksum(os.fsencode(f"{below}/{file.name}\0{len(content)}\0"))
         add_to_checksum(content)
-        whence = {FILE: formats.unpacked_path(file).stem} | ({FOLDER: below} if is_nested else {})
-        yield file, formats.unpacked(file, content), whence
+        origin = {FILE: formats.unpacked_path(file).stem}
+        if is_nested:
+            origin[FOLDER] = below
+        yield file, formats.unpacked(file, content), origin
 
 
 def _table_of(
@@ -140,7 +142,7 @@ def _table_of(
         return table
     typed = table.typed
     skipped = set(table.skipped)
-    blank = [""] * len(table.typed.headers)
+    blank = [""] * len(typed.headers)
     # As in a single file, a repeated header and the end of a chat's fence are no rows.
     no_rows = [[header.strip() for header in typed.headers], ["```", *blank[1:]]]
     rows = [
@@ -160,36 +162,37 @@ class _Joined:
         self._typed = Typed(name, [])
         self._values: list[list[Any]] = []
         self._places: dict[str, int] = {}
-        self._files: list[tuple[str, bool, Collection[int]]] = []  # name, is one record, columns
+        self._files: list[tuple[str, bool, set[int]]] = []  # name, is one record, places
         self._n_rows = 0
 
-    def add(self, table: Columns, whence: dict[str, str]) -> None:
+    def add(self, table: Columns, origin: dict[str, str]) -> None:
         typed = table.typed
         joined_typed = self._typed
         n_rows = len(table.values[0])
         taken = {fold(header) for header in typed.headers}
-        whence = {OUTER + name if name in taken else name: it for name, it in whence.items()}
+        origin = {(OUTER + name if name in taken else name): text for name, text in origin.items()}
         is_one_record = typed.parts[:1] == [Part(1, typed.name)]
         is_filled = [
             is_one_record or any(map(_is_filled, row)) for row in zip(*table.values, strict=True)
         ]
-        filled: set[int] = set()
-        for header, text in whence.items():
-            filled.add(self._extend(header, [text if each else None for each in is_filled]))
+        places: set[int] = set()
+        for header, text in origin.items():
+            places.add(self._extend(header, [text if each else None for each in is_filled]))
         for index, (header, values) in enumerate(zip(typed.headers, table.values, strict=True)):
             if is_unnamed(header.strip()):
                 continue
-            if self._places.get(fold(header)) in filled:
+            if self._places.get(fold(header)) in places:
                 raise DxduckError(
                     f"{typed.name} has several columns {quoted(header)}. Rename them."
                 )
-            filled.add(place := self._extend(header, values))
+            place = self._extend(header, values)
+            places.add(place)
             self._carry_doubts(typed, index, place)
-        self._files.append((typed.name, is_one_record, filled))
+        self._files.append((typed.name, is_one_record, places))
         parts = typed.parts or [Part(1, typed.name, 1)]
         joined_typed.parts += [part._replace(start=part.start + self._n_rows) for part in parts]
-        joined_typed.added_headers.update(whence, typed.added_headers)
-        joined_typed.origin_headers.update(whence, typed.origin_headers)
+        joined_typed.added_headers.update(origin, typed.added_headers)
+        joined_typed.origin_headers.update(origin, typed.origin_headers)
         joined_typed.inherited_headers |= typed.inherited_headers
         joined_typed.source_header = joined_typed.source_header or typed.source_header
         joined_typed.document = joined_typed.document or typed.document
@@ -200,7 +203,7 @@ class _Joined:
         for place, (header, values) in enumerate(zip(typed.headers, self._values, strict=True)):
             values += [None] * (self._n_rows - len(values))
             if lacking := [(name, is_one) for name, is_one, has in self._files if place not in has]:
-                others = f", nor do {len(lacking) - 1:,} more files" if lacking[1:] else ""
+                others = f", nor do {len(lacking) - 1:,} more files" if len(lacking) > 1 else ""
                 problem = f"{lacking[0][0]} has no {quoted(header)}{others}"
                 typed.doubts.warnings[place] = f"{problem}. It is read as blank there."
                 # One case's record may well lack an answer, but a table does not lack a column.

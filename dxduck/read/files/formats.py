@@ -109,7 +109,7 @@ def json_document(path: Path, content: bytes, encoding: str | None) -> Any:
 
 
 def decoded(name: str, content: bytes, encoding: str | None) -> str:
-    marked = next((its for mark, its in _MARKS.items() if content.startswith(mark)), None)
+    marked = next((codec for mark, codec in _MARKS.items() if content.startswith(mark)), None)
     try:
         text = content.decode(encoding or marked or "utf-8").removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
@@ -117,8 +117,9 @@ def decoded(name: str, content: bytes, encoding: str | None) -> str:
             raise DxduckError(f"{name} cannot be read with this --encoding: {error}.") from None
         text = _decode_windows(name, content.removeprefix(codecs.BOM_UTF8))
     if "\0" in text:
-        if row := text.count("\n", 0, text.index("\0")):  # UTF-16 has one in its first line
-            raise DxduckError(f"{name}, line {row + 1} holds a NUL character. Delete it.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        if line > 1:  # one in the first line suggests UTF-16
+            raise DxduckError(f"{name}, line {line} holds a NUL character. Delete it.")
         raise _not_text(name)
     if not text or text.isspace():
         raise DxduckError(f"{name} is empty. It needs a header and at least one row.")

@@ -31,29 +31,24 @@ def gather(files: Sequence[Data], options: LoadOptions) -> tuple[list[Input], Lo
             inputs += folder.files if options["each_file"] else [folder]
     if any(isinstance(data, pd.DataFrame) for data in files):
         return inputs, options
-    paths = [
-        path
-        for each in inputs
-        for path in (each.files if isinstance(each, Folder) else [Path(cast(str, each))])
-    ]
-    if _READING_FLAGS.isdisjoint(changed(LoadOptions, options)) and (
-        logs := harness_logs.all_logs(paths)
-    ):
+    paths: list[Path] = []
+    for each in inputs:
+        paths += each.files if isinstance(each, Folder) else [Path(cast(str, each))]
+    has_reading_flag = not _READING_FLAGS.isdisjoint(changed(LoadOptions, options))
+    if not has_reading_flag and (logs := harness_logs.all_logs(paths)):
         name = str(files[0]) if len(files) == 1 else Folder.of_files(list(logs)).name
         _tell_of_others(name, [path for path in paths if path not in logs], len(files) > 1)
         found = harness_logs.read(name, logs)
         return [found.table], _with_flags(options, found.flags)
     has_folder = any(isinstance(each, Folder) for each in inputs)
-    if (
-        len(paths) > 1
-        and not (has_folder or options["each_file"])
-        and _are_one_table(paths, options)
-    ):
+    may_join = len(paths) > 1 and not has_folder and not options["each_file"]
+    if may_join and _are_one_table(paths, options):
         return [Folder.of_files(paths)], options
     return inputs, options
 
 
 def _tell_of_others(name: str, others: list[Path], were_named: bool) -> None:
+    # The harnesses write these beside their logs.
     others = [path for path in others if not path.name.startswith(("results_", "logs.json"))]
     if others and were_named:
         raise DxduckError(f"{others[0]} is no harness's log, as others are. Load it by itself.")
@@ -72,17 +67,18 @@ def _with_flags(options: LoadOptions, flags: dict[str, object]) -> LoadOptions:
             flags.pop("verdict", None)
     if verdict := given.get("verdict", flags.get("verdict")):
         flags["judge"] = verdict
-    if kind := given.pop("each_file", None):
+    if kind := given.pop("each_file", None):  # the logs are one table, with a column for the file
         given |= {"each_file": None, str(kind): FILE}
     if given.keys() & {"reader", "columns"}:
         flags.pop("run", None)
     if "case_by_order" in given:
         flags.pop("case")
     measures = (*cast(list[str], flags.pop("measure")), *options["measure"])
-    settled = {key: tuple(it) if isinstance(it, list) else it for key, it in flags.items()}
-    return cast(
-        LoadOptions, {**options, **settled, **given, "measure": tuple(dict.fromkeys(measures))}
-    )
+    for key, value in flags.items():
+        if isinstance(value, list):
+            flags[key] = tuple(value)
+    settled = {**options, **flags, **given, "measure": tuple(dict.fromkeys(measures))}
+    return cast(LoadOptions, settled)
 
 
 def _are_one_table(paths: Sequence[Path], options: LoadOptions) -> bool:

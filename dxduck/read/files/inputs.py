@@ -74,14 +74,15 @@ def _read_file(
 ) -> Typed:
     formats.refuse_misfits(str(path), formats.suffix_of(path), options)
     is_text = path.suffix.lower() not in (".gz", *formats.NOT_DELIMITED)
-    sha256 = _copy_if_plain(path, copy) if is_text and not options["encoding"] else None
-    typed = put_regular(database, str(path), copy, wanted) if sha256 else None
-    if not (sha256 and typed):
-        content = formats.file_bytes(path)
-        was_tried = bool(sha256)
-        sha256 = hashlib.sha256(content).hexdigest()
-        content = formats.unpacked(path, content)
-        typed = _read_content(database, path, content, options, wanted, copy, was_tried)
+    plain_sha256 = _copy_if_plain(path, copy) if is_text and not options["encoding"] else None
+    if plain_sha256 and (typed := put_regular(database, str(path), copy, wanted)):
+        typed.sha256 = plain_sha256
+        return typed
+    content = formats.file_bytes(path)
+    sha256 = hashlib.sha256(content).hexdigest()
+    content = formats.unpacked(path, content)
+    is_irregular = plain_sha256 is not None  # `put_regular` has turned it down already
+    typed = _read_content(database, path, content, options, wanted, copy, is_irregular)
     typed.sha256 = sha256
     return typed
 

@@ -18,9 +18,9 @@ def copy_plain(file: BinaryIO, copy: BinaryIO) -> str | None:
     """
     digest = hashlib.sha256()
     mark = codecs.BOM_UTF8
-    with ThreadPoolExecutor(1) as beside:
+    with ThreadPoolExecutor(1) as hasher:
         while piece := file.read(_PIECE_BYTES) + file.readline():
-            hashing = beside.submit(digest.update, piece)
+            hashing = hasher.submit(digest.update, piece)
             lines = piece.removeprefix(mark)
             mark = b""
             if b"\r" in lines:

@@ -9,7 +9,7 @@ from dxduck.common.messages import DxduckError, listed, log, quoted
 from dxduck.common.resources import statement
 from dxduck.db.database import Database, first_line
 from dxduck.read.files.header import is_unnamed
-from dxduck.read.files.typed import Part, Typed, as_cells, as_text, check_width
+from dxduck.read.files.typed import Part, Typed, as_cells, as_text, check_width, put_texts
 
 _ENDING = re.compile(r";(?:\s|--[^\n']*)*+\Z")  # which DuckDB would take into a subquery
 _SEALED: dict[str, str | bool | int | float | list[str]] = {
@@ -33,8 +33,7 @@ def run_query(database: Database, typed: Typed, query: str) -> Typed:
             sealed.run("query.start")
         sealed.execute(statement("read.macros", blank_na=""), na=[])
         headers, result = _result(sealed, query, typed.name, list(rows.columns))
-    with database.given(result):
-        database.execute(statement("read.frame", cells="cast(columns(*) as text)"))
+    put_texts(database, result)
     return Typed(
         typed.name,
         headers,

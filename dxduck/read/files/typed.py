@@ -65,7 +65,7 @@ class Typed:
     parts: list[Part] = field(default_factory=list)
     source_header: str | None = None  # the column that a JSON mapping's inner keys became
     added_headers: set[str] = field(default_factory=set)  # not the file's, so read only by name
-    origin_headers: set[str] = field(default_factory=set)  # those of them that part a case's rows
+    origin_headers: set[str] = field(default_factory=set)  # added, and name a file or a key
     inherited_headers: set[str] = field(default_factory=set)  # of the fields around --records
     hint: str = ""  # how else the file could be read
     document: Any = None  # some of its JSON, in which --records might find other rows
@@ -103,7 +103,7 @@ class Columns:
 
     @classmethod
     def of(cls, name: str, records: Sequence[dict[str, Any]], **known: Any) -> "Columns":
-        headers = list({key: None for record in records for key in record})
+        headers = list(dict.fromkeys(key for record in records for key in record))
         check_width(name, len(headers))
         values = [[record.get(key) for record in records] for key in headers]
         return cls(Typed(name, headers, **known), values)
@@ -117,7 +117,7 @@ def put_rows(database: Database, table: Rows, copy: Path) -> Typed:
             if (n_characters := writer.writerow(row)) > most_characters:
                 most_characters, longest_row = n_characters, number
     # The copy is sound CSV, so only a row's length can stop DuckDB.
-    if not put_csv(database, copy, len(table.typed.headers), table.first_row, None):
+    if not put_csv(database, copy, len(table.typed.headers), table.first_row, delimiter=None):
         raise DxduckError(
             f"{table.typed.name}, row {longest_row} is too long to read, at {most_characters:,} "
             "characters. Look for an unclosed quote, or drop the columns with long cells."
@@ -150,6 +150,7 @@ def put_csv(
     except (duckdb.InvalidInputException, duckdb.NotImplementedException):
         return False
     n_header_lines = 1 if is_as_given else 0
+    # Each line beyond the number of rows must be a line break inside a cell.
     n_further_lines = count_lines(copy) - n_header_lines - database.value("read.n_rows")
     if not n_further_lines:
         return True
@@ -168,9 +169,13 @@ def put_columns(database: Database, table: Columns, wanted: Collection[str]) -> 
             typed.deferred[index] = values
             values = [None if value is None else _WAITING for value in values]
         cells[f"c{index}"] = as_cells(values)
-    with database.given(pd.DataFrame(cells, dtype=object)):
-        database.execute(statement("read.frame", cells="cast(columns(*) as text)"))
+    put_texts(database, pd.DataFrame(cells, dtype=object))
     return typed
+
+
+def put_texts(database: Database, texts: pd.DataFrame) -> None:
+    with database.given(texts):
+        database.execute(statement("read.frame", cells="cast(columns(*) as text)"))
 
 
 def as_cells(values: Sequence[Any]) -> list[str | None]:
