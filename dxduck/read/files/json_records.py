@@ -43,7 +43,7 @@ class Found:
 def flattened(rows: Sequence[Found]) -> list[dict[str, Any]]:
     """Join each row's layers. A name that two layers share is the inner one's, in every row."""
     stacks = [(row.names, *row.layers) for row in rows]
-    innermost: dict[str, int] = {}
+    innermost: dict[str, int] = {}  # the depth of each shared name
     for stack in stacks:
         seen: set[str] = set()
         for depth, layer in enumerate(stack):
@@ -52,7 +52,7 @@ def flattened(rows: Sequence[Found]) -> list[dict[str, Any]]:
             seen.update(layer)
     return [
         {
-            OUTER + name if depth < innermost.get(name, 0) else name: value
+            (OUTER + name if depth < innermost.get(name, 0) else name): value
             for depth, layer in enumerate(stack)
             for name, value in layer.items()
         }
@@ -70,30 +70,34 @@ def records_at(value: Any, path: str, around: Found | None = None) -> Iterator[F
     if isinstance(value, dict):
         for step, rest in [(path, ""), *splits(path)]:
             is_open = step not in value and "*" in step and "." not in step
-            names = [key for key in value if starred(step, key) is not None] if is_open else [step]
-            if children := {name: value[name] for name in names if name in value}:
-                # A star passes over the plain fields beside the objects that it fits.
-                if any(isinstance(child, dict) or is_table(child) for child in children.values()):
-                    children = {
-                        k: v for k, v in children.items() if isinstance(v, dict | list | None)
-                    }
-                around = around.adding({k: v for k, v in value.items() if k not in children})
+            if children := _children(value, step, is_open):
+                beside = {key: field for key, field in value.items() if key not in children}
+                around = around.adding(beside)
                 for name, child in children.items():
-                    yield from records_at(child, rest, around.into(name, is_open, is_open))
+                    yield from records_at(child, rest, around.into(name, is_open, is_key=is_open))
                 return
     elif isinstance(value, list) and value:
         step, _, rest = path.partition(".")
         if step.removeprefix("-").isdecimal():
             if -len(value) <= int(step) < len(value):
-                yield from records_at(value[int(step)], rest, around.into(step, False))
+                yield from records_at(value[int(step)], rest, around.into(step, is_open=False))
                 return
         else:  # every item, whether or not a star says so
+            below = rest if step == "*" else path
             for index, item in enumerate(value):
-                yield from records_at(
-                    item, rest if step == "*" else path, around.into(str(index), True)
-                )
+                yield from records_at(item, below, around.into(str(index), is_open=True))
             return
     yield around.adding(value if isinstance(value, dict) else {}, is_reached=value == [])
+
+
+def _children(value: dict[str, Any], step: str, has_star: bool) -> dict[str, Any]:
+    if not has_star:
+        return {step: value[step]} if step in value else {}
+    fitting = {key: child for key, child in value.items() if starred(step, key) is not None}
+    if not any(isinstance(child, dict) or is_table(child) for child in fitting.values()):
+        return fitting
+    # A star passes over the plain fields beside the objects that it fits.
+    return {key: child for key, child in fitting.items() if isinstance(child, dict | list | None)}
 
 
 def _rows_of(value: Any, around: Found) -> Iterator[Found]:
@@ -129,17 +133,17 @@ def _object_paths(
     alike: dict[str, list[str]] = {}  # keys that differ only in a number, as trial_0 and trial_1
     for key in nested:
         alike.setdefault(key.rstrip("0123456789"), []).append(key)
-    shapes = {frozenset(_first(child)) for child in islice(nested.values(), _HINT_KEYS)}
+    shapes = {frozenset(_first_object(child)) for child in islice(nested.values(), _HINT_KEYS)}
     if len(nested) > 1 and len(alike) > 1 and len(shapes) == 1:
-        alike = {"": list(nested)}
+        alike = {"": list(nested)}  # one star fits them all
     for stem, keys in islice(alike.items(), _HINT_KEYS):
         step = f"{stem}*" if len(keys) > 1 else keys[0]
         child = nested[keys[0]]
         if len(keys) > 1 or isinstance(child, list):
-            yield (*steps, step), _first(child)
-        yield from _object_paths(_first(child), (*steps, step), depth - 1)
+            yield (*steps, step), _first_object(child)
+        yield from _object_paths(_first_object(child), (*steps, step), depth - 1)
 
 
-def _first(nested: Any) -> dict[str, Any]:
+def _first_object(nested: Any) -> dict[str, Any]:
     first: dict[str, Any] = nested[0] if isinstance(nested, list) else nested
     return first

@@ -17,14 +17,14 @@ from dxduck.read.files.json_records import (
 )
 from dxduck.read.files.typed import Columns, Part, Typed
 
-_NAMES = {*usual_names("diagnosis"), "name", "label"}
+_DIAGNOSIS_NAMES = {*usual_names("diagnosis"), "name", "label"}
 _CASE_NAMES = set(usual_names("case"))
 
 
 class JsonFile(NamedTuple):
     name: str
     document: Any
-    whence: dict[str, str]  # in a folder, the columns that name the file
+    origin: dict[str, str]  # in a folder, the columns that name the file
 
 
 def json_columns(
@@ -55,8 +55,10 @@ def records_table(name: str, files: Sequence[JsonFile], path: str) -> Columns:
         is_list = isinstance(file.document, list)
         n_before = len(rows)
         for number, each in enumerate(file.document if is_list else [file.document], 1):
+            if not each:
+                continue
             where = f"{file.name}, row {number}" if is_list else file.name
-            for found in records_at(each, path, Found((file.whence,))) if each else ():
+            for found in records_at(each, path, Found(layers=(file.origin,))):
                 rows.append(found)
                 place = f"{where}, at {quoted('.'.join(found.steps))}" if found.steps else where
                 parts.append(Part(len(rows), place))
@@ -90,9 +92,10 @@ def _describe_records(
     def as_headers(names: Iterable[str]) -> set[str]:
         return {OUTER + name if OUTER + name in headers else name for name in names}
 
-    whence = {name for row in rows for name in row.layers[0]}
-    typed.added_headers = as_headers(whence.union(*(row.names for row in rows)))
-    typed.origin_headers = as_headers([*whence, *([KEY] if any(r.is_keyed for r in rows) else [])])
+    origin = {name for row in rows for name in row.layers[0]}
+    typed.added_headers = as_headers(origin.union(*(row.names for row in rows)))
+    is_keyed = any(row.is_keyed for row in rows)
+    typed.origin_headers = as_headers([*origin, KEY] if is_keyed else origin)
     typed.inherited_headers = headers.difference(*keys_by_file.values())
     for index, header in enumerate(typed.headers):
         lacking = [file for file, keys in keys_by_file.items() if keys and header not in keys]
@@ -111,6 +114,7 @@ def _describe_records(
 def _of_object(
     name: str, document: dict[str, Any], wanted: Collection[str], is_in_folder: bool
 ) -> Columns:
+    """Try it as columns, as an envelope around rows, as one row, as keyed rows and as cases."""
     # One case's record may have lists of one length, or a list of objects, by chance.
     names_case = any(map(_names_case, document))
     has_ids = any(fold(key) in _CASE_NAMES for key in document)
@@ -128,14 +132,13 @@ def _of_object(
         is_in_folder and (not holds_only_lists or _starts_a_path(document, wanted))
     ):
         return Columns.of(name, [document], parts=[Part(1, name)], document=document)
-    first = next(iter(document.values()))
-    if (
-        all(isinstance(row, dict) for row in document.values())
-        and any(_is_wanted(key, wanted) and isinstance(it, str | bool) for key, it in first.items())
-        and not any(_is_path(key, wanted) for key in first)
-    ):
-        label = KEY if any(map(_names_case, first)) else "case_id"
-        return _keyed(name, [{label: key} | row for key, row in document.items()])
+    if all(isinstance(row, dict) for row in document.values()):
+        first = next(iter(document.values()))
+        plain_keys = [key for key, value in first.items() if isinstance(value, str | bool)]
+        has_wanted_key = any(_is_wanted(key, wanted) for key in plain_keys)
+        if has_wanted_key and not any(_is_path(key, wanted) for key in first):
+            label = KEY if any(map(_names_case, first)) else "case_id"
+            return _keyed(name, [{label: key} | row for key, row in document.items()])
     return _of_cases(name, document)
 
 
@@ -159,7 +162,8 @@ def _starts_a_path(document: dict[str, Any], wanted: Collection[str]) -> bool:
 
 def _is_path(key: str, wanted: Collection[str]) -> bool:
     """Whether a flag reaches it as diagnosis.KEY, through the cell of a mapping of cases."""
-    return any(name.startswith(fold(f"diagnosis.{key}")) for name in wanted if name not in _NAMES)
+    path = fold(f"diagnosis.{key}")
+    return any(name.startswith(path) for name in wanted if name not in _DIAGNOSIS_NAMES)
 
 
 def _by_column(name: str, document: dict[str, Any], wanted: Collection[str]) -> Columns | None:
@@ -169,9 +173,9 @@ def _by_column(name: str, document: dict[str, Any], wanted: Collection[str]) -> 
         is_split = isinstance(headers, list) and isinstance(rows, list)
         if is_split and all(type(row) is list and len(row) == len(headers) for row in rows):
             labels = document.get("index") or range(len(rows))
-            keyed = zip(labels, rows, strict=False)
             keys = [KEY, *map(str, headers)]
-            return _keyed(name, [dict(zip(keys, [k, *row], strict=True)) for k, row in keyed])
+            labelled = [[label, *row] for label, row in zip(labels, rows, strict=False)]
+            return _keyed(name, [dict(zip(keys, row, strict=True)) for row in labelled])
     first, *others = document.values()
     if not others or not isinstance(first, dict | list) or not first:
         return None
@@ -183,19 +187,23 @@ def _by_column(name: str, document: dict[str, Any], wanted: Collection[str]) -> 
             return None
         rows = zip(*document.values(), strict=True)
         return Columns.of(name, [dict(zip(document, row, strict=True)) for row in rows])
-    is_numbered = list(first) == [str(number) for number in range(len(first))]
-    is_numbered &= not any(map(str.isdecimal, document)) and any(
-        isinstance(value, str) and not value[:1].isdigit() for value in _values(document)
-    )
-    if not (is_named or is_numbered) or any(each.keys() != first.keys() for each in others):
+    if any(column.keys() != first.keys() for column in others):
         return None
-    return _keyed(
-        name, [{KEY: key} | {header: its[key] for header, its in document.items()} for key in first]
-    )
+    if not (is_named or _has_default_index(document)):
+        return None
+    records = [
+        {KEY: key} | {header: column[key] for header, column in document.items()} for key in first
+    ]
+    return _keyed(name, records)
 
 
-def _values(columns: dict[str, Any]) -> list[Any]:
-    return [next(iter(column.values())) for column in columns.values()]
+def _has_default_index(columns: dict[str, dict[str, Any]]) -> bool:
+    """Whether the inner keys are pandas's 0, 1, 2... and not the ranks or runs of cases."""
+    index = list(next(iter(columns.values())))
+    if index != [str(number) for number in range(len(index))] or any(map(str.isdecimal, columns)):
+        return False
+    first_row = [next(iter(column.values())) for column in columns.values()]
+    return any(isinstance(cell, str) and not cell[:1].isdigit() for cell in first_row)
 
 
 def _envelope(
@@ -213,7 +221,7 @@ def _envelope(
     if not choices and not may_be_record and len(firsts) == 1:
         [(key, row)] = firsts.items()
         # Objects with no name are not one case's list of diagnoses.
-        is_nameless = _NAMES.isdisjoint(map(fold, row))
+        is_nameless = _DIAGNOSIS_NAMES.isdisjoint(map(fold, row))
         if is_nameless or (has_other_fields and any(_is_wanted(each, wanted) for each in row)):
             return key
     if len(choices) > 1:

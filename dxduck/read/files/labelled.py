@@ -32,11 +32,11 @@ Labels = dict[Any, str]
 
 
 def labelled_rows(path: Path, suffix: str, copy: Path, options: FileOptions) -> Rows:
-    program = _READERS[suffix][0]
+    program, _ = _READERS[suffix]
     columns, meta = _read(path, suffix, copy, options["encoding"])
-    label_sets = meta.value_labels or (
-        _catalog(path, options["encoding"]) if program == "sas" else {}
-    )
+    label_sets = meta.value_labels or {}
+    if program == "sas" and not label_sets:
+        label_sets = _catalog(path, options["encoding"])
     stored = set(map(fold, options["stored"]))
     typed = Typed(str(path), list(columns))
     texts = []
@@ -49,7 +49,7 @@ def labelled_rows(path: Path, suffix: str, copy: Path, options: FileOptions) -> 
             seen = bare
         elif fold(header) not in stored:
             labels = _labels(label_sets, meta.variable_to_label.get(header) or display, program)
-            seen = _dressed(bare, labels, display)
+            seen = _displayed(bare, labels, display)
             problem = _shared_label(seen, bare, labels)
         if seen != bare:
             typed.doubts.dressed.add(index)
@@ -63,7 +63,8 @@ def _read(path: Path, suffix: str, copy: Path, encoding: str | None) -> tuple[An
     import pyreadstat
 
     read = partial(getattr(pyreadstat, _READERS[suffix][1]), copy, output_format="dict")
-    read = read if suffix == ".por" else partial(read, encoding=encoding)
+    if suffix != ".por":
+        read = partial(read, encoding=encoding)
     declared = {} if suffix in (".xpt", ".por") else {"user_missing": True}
     try:
         _, meta = read(metadataonly=True)
@@ -137,7 +138,7 @@ def _shared_label(seen: Labels, bare: Labels, labels: Labels) -> str | None:
 
 def _stored_texts(path: Path, header: str, values: Sequence[Any], meta: Any) -> Labels:
     """Return the text of each different value that is not missing."""
-    present = {value for value in values if value is not None and value == value}
+    present = {value for value in values if value is not None and value == value}  # not NaN
     ranges = meta.missing_ranges.get(header, [])
     missing = set(meta.missing_user_values.get(header, [])) | {
         value
@@ -151,19 +152,21 @@ def _stored_texts(path: Path, header: str, values: Sequence[Any], meta: Any) -> 
         log.info("%s: %r has %s, read as blank.", path, header, blanks)
     # Stata's usual type is single precision, whose 250.1 is 250.100006 as a double.
     is_single = meta.readstat_variable_types[header] == "float"
-    return {
-        value: plain(float(str(np.float32(value))) if is_single and type(value) is float else value)
-        for value in present - missing
-    }
+    texts = {}
+    for value in present - missing:
+        is_widened = is_single and type(value) is float
+        texts[value] = plain(float(str(np.float32(value))) if is_widened else value)
+    return texts
 
 
-def _dressed(texts: Labels, labels: Labels, display: str) -> Labels:
+def _displayed(texts: Labels, labels: Labels, display: str) -> Labels:
     numbers = {value: float(text) for value, text in texts.items() if type(value) in (int, float)}
     fixed = _FIXED.fullmatch(display)
     # SPSS shows two decimals unless told otherwise, and case 1 is not case 1.00.
     if fixed and (fixed["zeros"] or not all(number.is_integer() for number in numbers.values())):
         n_decimals = int(fixed["decimals"] or 0)
-        n_whole = int(fixed["width"][:3]) - n_decimals - bool(n_decimals) if fixed["zeros"] else 1
+        n_from_point = n_decimals + 1 if n_decimals else 0
+        n_whole = int(fixed["width"][:3]) - n_from_point if fixed["zeros"] else 1
         code = f"{'0' * max(n_whole, 1)}.{'0' * n_decimals}"
         texts = texts | {value: shown(number, code) for value, number in numbers.items()}
     return {value: labels.get(value) or text for value, text in texts.items()}

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
 from functools import lru_cache
+from itertools import zip_longest
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
@@ -23,6 +24,8 @@ _COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+# By the number of sections, in a format that states none. The last section takes what is left.
+_IMPLIED_CONDITIONS = {2: [(">=", 0.0)], 3: [(">", 0.0), ("<", 0.0)]}
 _DIGITS = ("0", "#", "?")
 
 
@@ -64,14 +67,14 @@ class _Section:
         exact = abs(Decimal(repr(number))).scaleb(2 if self.is_percent else 0)
         whole, _, decimals = f"{exact:f}".partition(".")
         whole = whole.zfill(self.n_whole)
-        decimals = decimals.rstrip("0")
+        decimals = decimals.rstrip("0").ljust(self.n_decimals, "0")
         prefix, *between, suffix = self.texts
-        if any(between):
+        if any(between):  # as in 000-00, filled from the right
             digits = list(whole)
             tail = [text + (digits.pop() if digits else "") for text in reversed(between)]
             whole = "".join([*digits, *reversed(tail)])
-        decimals = decimals.ljust(self.n_decimals, "0")
-        sign, point = "-" if number < 0 else "", "." if decimals else ""
+        sign = "-" if number < 0 else ""
+        point = "." if decimals else ""
         return f"{sign}{prefix}{whole}{point}{decimals}{suffix}".strip()
 
 
@@ -84,10 +87,8 @@ def _sections(code: str) -> list[_Section]:
         else:
             parts[-1].append(token)
     parts = [part for part in parts[:3] if "@" not in part]  # the others are for text
-    signs = {2: [(">=", 0.0)], 3: [(">", 0.0), ("<", 0.0)]}.get(len(parts), [])
-    if _CONDITION.search(code):
-        signs = []
-    return [_section(part, signs[n] if n < len(signs) else None) for n, part in enumerate(parts)]
+    implied = [] if _CONDITION.search(code) else _IMPLIED_CONDITIONS.get(len(parts), [])
+    return [_section(part, condition) for part, condition in zip_longest(parts, implied)]
 
 
 def _section(tokens: list[str], condition: tuple[str, float] | None) -> _Section:
@@ -105,7 +106,8 @@ def _section(tokens: list[str], condition: tuple[str, float] | None) -> _Section
             texts.append("")
         elif token == ".":
             has_point = True
-            texts += [] if whole else [""]
+            if not whole:
+                texts.append("")
         elif token[0] not in "[_*,%":
             texts[-1] += token.removeprefix("\\").strip('"')
     n_whole = whole.count("0")

@@ -23,7 +23,7 @@ class Looks:
     width: int = 0
     formats: list[tuple[int, int, str]] = field(default_factory=list)
     errors: dict[Place, str] = field(default_factory=dict)
-    formulas: list[Place] = field(default_factory=list)  # but for those that stored a text
+    formulas: list[Place] = field(default_factory=list)  # except those that stored a text
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
 
@@ -103,12 +103,12 @@ class _Scan:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if ":" in tag:
-            tag = tag.partition(":")[2] if not tag.startswith("xm:") else ""  # a rule's formula
+            tag = "" if tag.startswith("xm:") else tag.partition(":")[2]  # xm:f is a rule's formula
         if tag == "c":
             self._cell = attributes
             address = attributes.get("r")
             self._column = _column(address.rstrip(digits)) if address else self._column + 1
-        elif tag in ("v", "is", "f"):
+        elif tag in ("v", "is", "f"):  # a value, an inline string or a formula
             self._content(tag)
         elif tag == "row":
             self._row = int(attributes.get("r", self._row + 2)) - 1
@@ -149,5 +149,7 @@ def _is_hidden(attributes: dict[str, str], size: str) -> bool:
 
 @cache
 def _column(letters: str) -> int:
-    places = enumerate(reversed(letters.upper()))
-    return int(sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in places)) - 1
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1

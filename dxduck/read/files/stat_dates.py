@@ -67,5 +67,5 @@ _READINGS: dict[str, dict[str, Reading]] = {
 
 def date_reading(program: str, display: str) -> Reading | None:
     display = display if program == "stata" else display.upper()
-    fitting = (it for form, it in _READINGS[program].items() if re.fullmatch(form, display))
-    return next(fitting, None)
+    readings = _READINGS[program]
+    return next((readings[form] for form in readings if re.fullmatch(form, display)), None)
