@@ -32,10 +32,9 @@ Reader = Callable[[Path, bytes], Iterator[tuple[str, Sample]]]  # gives each wit
 
 
 def inspect_logs(files: Sequence[Path]) -> dict[Path, Reader]:
-    """Return those that have no other reading as rows."""
-    if _reader(files[0]) is not inspect_ai.samples and not any(
-        file.suffix == ".eval" for file in files
-    ):
+    """Return the logs of Inspect, which unlike the others cannot be read as plain rows."""
+    starts_with_log = _reader(files[0]) is inspect_ai.samples
+    if not starts_with_log and not any(file.suffix == ".eval" for file in files):
         return {}
     return {file: inspect_ai.samples for file in files if _reader(file) is inspect_ai.samples}
 
@@ -52,7 +51,8 @@ def _reader(file: Path) -> Reader | None:
     if suffix not in formats.JSON or not file.is_file():
         return None
     try:
-        with gzip.open(file) if file != formats.unpacked_path(file) else file.open("rb") as opened:
+        is_packed = file != formats.unpacked_path(file)
+        with gzip.open(file) if is_packed else file.open("rb") as opened:
             head = opened.read(_HEAD_BYTES) if suffix == ".json" else opened.readline()
         if suffix == ".json":
             return inspect_ai.samples if _INSPECT_HEAD.match(head) else None
@@ -69,7 +69,8 @@ def read(name: str, logs: dict[Path, Reader]) -> Logs:
     parts = []
     digest = hashlib.sha256()
     for file, reader in logs.items():
-        digest.update(content := formats.file_bytes(file))
+        content = formats.file_bytes(file)
+        digest.update(content)
         n_before = len(samples)
         try:
             for place, sample in reader(file, formats.unpacked(file, content)):
@@ -92,8 +93,9 @@ def read(name: str, logs: dict[Path, Reader]) -> Logs:
         if len(samples) == n_before:
             raise DxduckError(f"{file} holds no samples. Run the harness with its samples logged.")
     models = {sample.model for sample in samples} - {None}
-    for sample in samples:  # a batch's file of errors names no model
-        sample.model = sample.model or (next(iter(models)) if len(models) == 1 else sample.file)
+    for sample in samples:
+        if not sample.model:  # a batch's file of errors names none
+            sample.model = next(iter(models)) if len(models) == 1 else sample.file
     flags = flags_for(name, samples)
     table = Columns.of(name, list(map(_record, samples)), parts=parts, sha256=digest.hexdigest())
     return Logs(table, flags)
@@ -105,6 +107,6 @@ def _record(sample: Sample) -> dict[str, Any]:
     verdicts = {key: VERDICTS.get(cell_text(value), value) for key, value in scores.items()}
     fields.setdefault("answer", None)
     fields.setdefault("error", None)
-    return fields | {
-        key: value for key, value in (metadata | verdicts).items() if key not in fields
-    }
+    for key, value in (metadata | verdicts).items():
+        fields.setdefault(key, value)
+    return fields

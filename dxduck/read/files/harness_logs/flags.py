@@ -3,31 +3,33 @@
 from typing import Any
 
 from dxduck.common.messages import counted, listed, log, quoted
-from dxduck.read.files.harness_logs.sample import TARGETS, Sample
+from dxduck.read.files.harness_logs.sample import TARGET_SEPARATOR, Sample
 from dxduck.read.files.json_values import cell_text
 
 VERDICTS = {"C": "yes", "I": "no", "N": "no", "P": "no", "1": "yes", "0": "no"}
 VERDICTS |= {"1.0": "yes", "0.0": "no", "true": "yes", "false": "no", "yes": "yes", "no": "no"}
-_EACH_TASKS = "scorers"  # the column of verdicts, where tasks differ in their scorer
+_MIXED_SCORERS = "scorers"  # the column of verdicts, where tasks differ in their scorer
 
 
 def flags_for(name: str, samples: list[Sample]) -> dict[str, Any]:
     def values(key: str) -> set[str]:
         return {cell_text(getattr(sample, key)) for sample in samples} - {""}
 
-    sources = ["model", *(["filter"] if len(values("filter")) > 1 else [])]
+    sources = ["model", "filter"] if len(values("filter")) > 1 else ["model"]
     if len(values("task")) > 1:
         sources += _tell_tasks_apart(name, samples)
     flags: dict[str, Any] = {"case": "case_id", "diagnosis": ("answer",), "source_column": sources}
-    has_options = all(each.options and TARGETS not in cell_text(each.target) for each in samples)
+    has_options = all(
+        each.options and TARGET_SEPARATOR not in cell_text(each.target) for each in samples
+    )
     flags |= {"layout": "choice", "options": "options"} if has_options else {"layout": "prose"}
     flags["measure"] = [measure for measure in ("tokens", "seconds") if values(measure)]
     if len(values("epoch")) > 1:
         flags["run"] = "epoch"
     if targets := values("target"):
         flags["label"] = "target"
-        if any(TARGETS in target for target in targets):
-            flags["alternatives"] = TARGETS
+        if any(TARGET_SEPARATOR in target for target in targets):
+            flags["alternatives"] = TARGET_SEPARATOR
         flags |= _grader(name, samples)
     if failed := [sample for sample in samples if sample.error]:
         log.warning(
@@ -63,13 +65,13 @@ def _grader(name: str, samples: list[Sample]) -> dict[str, Any]:
     by_task: dict[str, list[Sample]] = {}
     for sample in samples:
         by_task.setdefault(sample.task, []).append(sample)
-    chosen = {task: _scorer(name, its) for task, its in by_task.items()}
+    chosen = {task: _scorer(name, of_task) for task, of_task in by_task.items()}
     scorers = set(chosen.values()) - {None}
     if len(scorers) < 2:
         return {"verdict": scorers.pop()} if scorers else {}
     for sample in samples:
-        sample.scores[_EACH_TASKS] = sample.scores.get(str(chosen[sample.task]))
-    return {"verdict": _EACH_TASKS}
+        sample.scores[_MIXED_SCORERS] = sample.scores.get(str(chosen[sample.task]))
+    return {"verdict": _MIXED_SCORERS}
 
 
 def _scorer(name: str, samples: list[Sample]) -> str | None:

@@ -11,17 +11,17 @@ from typing import Any
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.read.files import formats
-from dxduck.read.files.harness_logs.sample import TARGETS, Sample, message_text
+from dxduck.read.files.harness_logs.sample import TARGET_SEPARATOR, Sample, message_text
 from dxduck.read.files.json_values import follow
 
 
 def samples(file: Path, content: bytes) -> Iterator[tuple[str, Sample]]:
     is_archive = formats.suffix_of(file) == ".eval"
-    header, samples = _archived(file, content) if is_archive else (json.loads(content), None)
+    header, archived = _archived(file, content) if is_archive else (json.loads(content), None)
     model, task = header["eval"]["model"], header["eval"]["task"]
     if (status := header.get("status", "started")) != "success":
         log.warning("%s: the run's status is %s, so samples may be missing.", file, quoted(status))
-    for sample in samples if samples is not None else (header.get("samples") or ()):
+    for sample in archived or header.get("samples") or ():
         output = sample.get("output") or {}
         target = sample.get("target")
         answer = output.get("completion") or message_text(
@@ -31,23 +31,24 @@ def samples(file: Path, content: bytes) -> Iterator[tuple[str, Sample]]:
         # The sample's usage also has the grader's, where that is the same model.
         usage = output.get("usage") if n_replies == 1 else sample.get("model_usage", {}).get(model)
         error = follow(sample, "error.message") or output.get("error")
-        yield (
-            f"sample {quoted(sample['id'])}, epoch {sample['epoch']}",
-            Sample(
-                sample["id"],
-                model,
-                sample.get("attachments", {}).get(answer.removeprefix("attachment://"), answer),
-                TARGETS.join(target) if isinstance(target, list) else target,
-                task,
-                sample["epoch"],
-                options=sample.get("choices"),
-                tokens=follow(usage, "total_tokens"),
-                seconds=None if error else sample.get("working_time"),
-                error=error,
-                scores=dict(_inspect_scores(sample.get("scores") or {})),
-                metadata=sample.get("metadata") or {},
-            ),
+        place = f"sample {quoted(sample['id'])}, epoch {sample['epoch']}"
+        # A long answer is kept apart, and only referred to.
+        answer = sample.get("attachments", {}).get(answer.removeprefix("attachment://"), answer)
+        answered = Sample(
+            case_id=sample["id"],
+            model=model,
+            answer=answer,
+            target=TARGET_SEPARATOR.join(target) if isinstance(target, list) else target,
+            task=task,
+            epoch=sample["epoch"],
+            options=sample.get("choices"),
+            tokens=follow(usage, "total_tokens"),
+            seconds=None if error else sample.get("working_time"),
+            error=error,
+            scores=dict(_inspect_scores(sample.get("scores") or {})),
+            metadata=sample.get("metadata") or {},
         )
+        yield place, answered
 
 
 def _inspect_scores(scores: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dxduck.read.files import formats
-from dxduck.read.files.harness_logs.sample import TARGETS, Sample, json_lines
+from dxduck.read.files.harness_logs.sample import TARGET_SEPARATOR, Sample, json_lines
 
 
 def samples(file: Path, content: bytes) -> Iterator[tuple[str, Sample]]:
@@ -29,17 +29,17 @@ def samples(file: Path, content: bytes) -> Iterator[tuple[str, Sample]]:
             if str(target).isdecimal() and int(target) < len(options):
                 target = options[int(target)]
         answer = answers[0][0] if isinstance(answers[0], list) else answers[0]
+        if isinstance(target, list):
+            target = TARGET_SEPARATOR.join(map(str, target))
         scores = row.get("metrics") or ("acc", "acc_norm", "exact_match")
-        yield (
-            place,
-            Sample(
-                row["doc_id"],
-                model or stem,
-                None if answer == "[invalid]" else answer,  # the filter found nothing
-                TARGETS.join(map(str, target)) if isinstance(target, list) else target,
-                named["task"] if named else None,
-                filter=row.get("filter"),
-                options=options,
-                scores={name: row[name] for name in scores if name in row},
-            ),
+        answered = Sample(
+            case_id=row["doc_id"],
+            model=model or stem,
+            answer=None if answer == "[invalid]" else answer,  # the filter found nothing
+            target=target,
+            task=named["task"] if named else None,
+            filter=row.get("filter"),
+            options=options,
+            scores={name: row[name] for name in scores if name in row},
         )
+        yield place, answered

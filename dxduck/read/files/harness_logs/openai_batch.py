@@ -26,9 +26,7 @@ def samples(file: Path, content: bytes) -> Iterator[tuple[str, Sample]]:
         ]
         model = body.get("model") or next(iter(models), None)
         # A request for several answers has one count of tokens for them all.
-        tokens = None if answers[1:] else follow(body, "usage.total_tokens")
+        tokens = None if len(answers) > 1 else follow(body, "usage.total_tokens")
         for epoch, answer in enumerate(answers or ["\n".join(said)], 1):
-            yield (
-                place,
-                Sample(row["custom_id"], model, answer, epoch=epoch, tokens=tokens, error=error),
-            )
+            case = row["custom_id"]
+            yield place, Sample(case, model, answer, epoch=epoch, tokens=tokens, error=error)

@@ -7,7 +7,7 @@ from typing import Any
 
 from dxduck.read.files.json_values import cell_text
 
-TARGETS = " || "  # parts the targets of which any is right
+TARGET_SEPARATOR = " || "  # between targets of which any is right
 
 
 @dataclass
