@@ -11,6 +11,7 @@ from collections.abc import Iterable
 
 from dxduck.read.cells.list_literals import CUT_SHORT, Item, literal_items
 
+_BULLETS = "-*•"
 # A marker needs a space or letter after it, so that the code 250.1 is not item 250.
 _MARKER = re.compile(r"(?:\(?\d{1,3}[.):](?:\s+|(?=[^\W\d]))|[-*•]\s+)")
 # How only a program's list starts. DuckDB runs this pattern too.
@@ -48,14 +49,14 @@ _NO_PLAIN_LIST = {
     "it is REDCap's list of choices": re.compile(r"\A\d+, [^\W\d][^|]*\| ?\d+, "),
 }
 _ELLIPSIS = re.compile(r"(?!\w{1,2}\.{3,4}$).*(?:\.\.\.|…)")  # but H3... is a Read code
-_CHANCE = re.compile(r"0\.\d+")
+_PROBABILITY = re.compile(r"0\.\d+")
 
 
 def is_bracketed(cell: str) -> bool:
     return _BRACKETED.fullmatch(cell.strip()) is not None
 
 
-def without(alternatives: str | None, cells: list[str]) -> list[str]:
+def without_alternatives(alternatives: str | None, cells: list[str]) -> list[str]:
     """Hide the separator of --alternatives from the search for a list's own."""
     return [cell.replace(alternatives, "_") for cell in cells] if alternatives else cells
 
@@ -67,10 +68,11 @@ def separators_in(cells: Iterable[str]) -> list[str]:
         return []  # R writes a vector of one as the bare name
     plain = [text for text in texts if not is_bracketed(text)]
     unmarked = "\0".join(cell for cell in plain if not _MARKER.match(cell))
-    if "\n" in unmarked and not any(mark in unmarked for mark in ";|"):
+    if found := [mark for mark in ";|" if mark in unmarked]:
+        return found
+    if "\n" in unmarked:
         return ["\n"]
-    found = [mark for mark in ";|" if mark in unmarked]
-    return [","] if not found and "," in unmarked else found
+    return [","] if "," in unmarked else []
 
 
 def parse_list(cell: str, separator: str | None, has_stops: bool = False) -> list[Item]:
@@ -86,7 +88,7 @@ def parse_list(cell: str, separator: str | None, has_stops: bool = False) -> lis
     else:
         items = _ranked(_plain_names(cell, separator, has_stops))
     items = [item._replace(name=item.name.strip()) for item in items if item.name.strip()]
-    if len(items) > 1 and any(_CHANCE.fullmatch(item.name) for item in items):
+    if len(items) > 1 and any(_PROBABILITY.fullmatch(item.name) for item in items):
         raise ValueError("it holds scores that are not in (name, score) pairs")
     return items
 
@@ -140,6 +142,7 @@ def _undecorated(name: str) -> str:
 
 
 def _marked(cell: str) -> list[str] | None:
+    """Return the names of a numbered or bulleted list, or None if the cell is neither."""
     indented = [line.rstrip() for line in cell.split("\n") if line.strip()]
     lines = [re.sub(r"^\*\*(\d+[.)] )", r"\1**", line.strip()) for line in indented]
     if len(lines) > 1 and lines[0].rstrip("*").endswith(":") and _MARKER.match(lines[1]):
@@ -147,17 +150,16 @@ def _marked(cell: str) -> list[str] | None:
     if not any(map(_MARKER.match, lines)):
         return None
     # The first line has lost its indent with the cell's outer space.
-    if (
-        len({len(line) - len(line.lstrip()) for line in indented[1:] if line.lstrip()[0] in "-*•"})
-        > 1
-    ):
+    bulleted = [line for line in indented[1:] if line.lstrip()[0] in _BULLETS]
+    indents = {len(line) - len(line.lstrip()) for line in bulleted}
+    if len(indents) > 1:
         raise ValueError("it has a list within a list")
     if len(lines) == 1:
         lines = _split_at_numbers(lines[0])
     names = []
     for place, line in enumerate(lines, 1):
         marker = _MARKER.match(line)
-        if not marker or (line[0] in "-*•") != (lines[0][0] in "-*•"):
+        if not marker or (line[0] in _BULLETS) != (lines[0][0] in _BULLETS):
             raise ValueError("it mixes numbered and unnumbered lines")
         number = re.sub(r"\D", "", marker[0])
         if number and int(number) != place:
@@ -167,28 +169,31 @@ def _marked(cell: str) -> list[str] | None:
 
 
 def _split_at_numbers(line: str) -> list[str]:
+    """Split `1. A 2. B` at each number that is due, and is written as the first is."""
     first = re.match(r"(\(?)1([.):])", line)
+    if not first:
+        return [line]
+    opening, closing = first.groups()
+    style = rf"(?<=[\s,;|]){re.escape(opening)}(\d{{1,3}}){re.escape(closing)}(?=\s|[^\W\d])"
     items: list[str] = []
     start = 0
-    if first:
-        style = rf"(?<=[\s,;|]){re.escape(first[1])}(\d{{1,3}}){re.escape(first[2])}(?=\s|[^\W\d])"
-        depth = 0
-        seen = first.end()
-        for marker in re.finditer(style, line):
-            between = line[seen : marker.start()]
-            depth += between.count("(") - between.count(")")
-            seen = marker.start()
-            due = len(items) + 2
-            # In "(type 2) " and in "type 2. 2. B", the first number ends a name.
-            following = line[marker.end() : marker.end() + 10].lstrip(" ,;|")
-            if depth > 0 or following.startswith(f"{first[1]}{due}{first[2]} "):
-                continue
-            if int(marker[1]) == due + 1 and following:
-                raise ValueError(f"item {due} is numbered {due + 1}")
-            if int(marker[1]) == due:
-                items.append(line[start : marker.start()])
-                start = marker.start()
-                seen = marker.end()
+    depth = 0  # of brackets, as far as `counted_to`
+    counted_to = first.end()
+    for marker in re.finditer(style, line):
+        between = line[counted_to : marker.start()]
+        depth += between.count("(") - between.count(")")
+        counted_to = marker.start()
+        number, due = int(marker[1]), len(items) + 2
+        # In "(type 2) " and in "type 2. 2. B", the first number ends a name.
+        following = line[marker.end() : marker.end() + 10].lstrip(" ,;|")
+        if depth > 0 or following.startswith(f"{opening}{due}{closing} "):
+            continue
+        if number == due + 1 and following:
+            raise ValueError(f"item {due} is numbered {number}")
+        if number == due:
+            items.append(line[start : marker.start()])
+            start = marker.start()
+            counted_to = marker.end()
     return [*items, line[start:]]
 
 
@@ -202,7 +207,8 @@ def _separated(cell: str, separator: str | None) -> list[str]:
     are_paired = cell.count("(") == cell.count(")")
     for index, piece in enumerate(pieces):
         is_inside = depth > 0 and (separator == "," or (are_paired and "\n" not in piece))
-        if index % 2 and not is_inside:
+        is_separator = index % 2 == 1
+        if is_separator and not is_inside:
             names.append("")
             depth = 0
         else:  # a separator inside brackets belongs to the name

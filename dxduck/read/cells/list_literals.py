@@ -87,18 +87,18 @@ def _value(node: ast.expr | None, lines: list[bytes]) -> Any:
             return None
         case ast.Constant(value=str() | None as value):
             # Python would join 'a' 'b' into one name.
-            if value and re.match(rf"""{_TEXT}\s*(["']|$(?<=\s))""", _typed(node, lines)):
+            if value and re.match(rf"""{_TEXT}\s*(["']|$(?<=\s))""", _as_written(node, lines)):
                 raise ValueError("some of its names have no comma between them")
             return value
         case ast.Constant(value=int() | float()) | ast.UnaryOp() | ast.Name(id="inf"):
-            return _typed(node, lines)
+            return _as_written(node, lines)
         case ast.Constant(value=value) if value is Ellipsis:
             raise ValueError(CUT_SHORT)
     raise ValueError("it holds something other than names and scores")
 
 
-def _typed(node: ast.expr, lines: list[bytes]) -> str:
-    """Return a value as it is written, so that 250.10 keeps its zero."""
+def _as_written(node: ast.expr, lines: list[bytes]) -> str:
+    """Take a value from the text, so that 250.10 keeps its zero."""
     end = node.end_col_offset if node.end_lineno == node.lineno else None
     return lines[node.lineno - 1][node.col_offset : end].decode()
 
@@ -132,7 +132,8 @@ def item_of(rank: int | None, value: Any) -> Item:
         scores = [fields[key] for key in usual_names("score") if key in fields]
         if not names:
             raise ValueError("an object in it has no key 'diagnosis' or 'name'")
-        for given in (fields[key] for key in usual_names("rank") if fields.get(key) is not None):
+        ranks = [fields[key] for key in usual_names("rank") if fields.get(key) is not None]
+        for given in ranks:
             if not re.fullmatch(r"[1-9]\d{0,5}(\.0*)?", str(given)):
                 raise ValueError("a rank in it is no whole number from 1")
             rank = int(float(given))

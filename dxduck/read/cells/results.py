@@ -25,13 +25,13 @@ def set_aside_indeterminate(table: Table, columns: Sequence[Column], words: Sequ
     if not words:
         return
     table.run("results.start")
-    found = [
-        table.run(
+    n_found = 0
+    for column in columns:
+        [(n_cells,)] = table.run(
             "results.set_aside", {"cell": str(column)}, place=column.index, words=spellings(words)
-        )[0][0]
-        for column in columns
-    ]
-    if not any(found):
+        )
+        n_found += n_cells
+    if not n_found:
         log.warning("%s: no result or label is --indeterminate %s.", table.name, listed(words))
 
 
@@ -63,10 +63,8 @@ def _follow_named_numbers(table: Table, column: Column, options: LoadOptions) ->
     if not set(values) <= {*positive, *negative}:
         return
     # A reader who always gave one answer shows only one of the codes.
-    yes, no = (
-        [value for value in values if value in side] or list(filter(str.isdecimal, side))
-        for side in (positive, negative)
-    )
+    yes = [value for value in values if value in positive] or list(filter(str.isdecimal, positive))
+    no = [value for value in values if value in negative] or list(filter(str.isdecimal, negative))
     if not (yes and no) or min(map(float, yes)) > max(map(float, no)):
         return
     where = f"{table.name}, column {quoted(column.header)}"
@@ -123,11 +121,10 @@ def _refuse_unknown(table: Table, column: Column, unknown: Sequence[_Word]) -> N
         return
     first = unknown[0]
     # --na would be the wrong hint for these: it takes them for tests that were never done.
-    neither = [f"--indeterminate {quoted(w.typed)}" for w in unknown if means_neither(w.text)]
-    hint = (
-        f" Here, try {' '.join(neither)}." if neither else table.other_readings(column, first.typed)
-    )
-    others = f" So too {listed(word.typed for word in unknown[1:])}." if unknown[1:] else ""
+    neither = [word.typed for word in unknown if means_neither(word.text)]
+    flags = " ".join(f"--indeterminate {quoted(text)}" for text in neither)
+    hint = f" Here, try {flags}." if neither else table.other_readings(column, first.typed)
+    others = f" So too {listed(word.typed for word in unknown[1:])}." if len(unknown) > 1 else ""
     raise BadCellError(
         f"{table.place(first.first_row)}, column {quoted(column.header)}: "
         f"{quoted(first.typed)} where a number belongs, or a word for positive or negative."

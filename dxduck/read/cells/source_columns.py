@@ -31,7 +31,7 @@ def each_source(
     One column alone names no source, unless it `always_names` one.
     """
     are_members = options["columns"] is not None
-    is_starred = columns[0] in table.star_names if columns and not options["source"] else False
+    is_starred = bool(columns) and not options["source"] and columns[0] in table.star_names
     are_sources = not are_members and (len(columns) > 1 or always_names or is_starred)
     if are_sources and options["source"]:
         raise DxduckError(
@@ -40,8 +40,11 @@ def each_source(
         )
     for column in columns:
         name = table.source_name(column)
-        table.namings[column] = name if are_sources else None, name if are_members else None
-    yield from filter(None, sources_again(table) if columns else ())
+        source = name if are_sources else None
+        member = name if are_members else None
+        table.namings[column] = source, member
+    if columns:
+        yield from filter(None, sources_again(table))
 
 
 def sources_again(table: Table) -> Iterator[Column | None]:

@@ -35,13 +35,12 @@ def without_stars(table: Table, options: LoadOptions) -> LoadOptions:
     flags = {name: repeated[name] for name in of_sources}
     written = {name: _written_out(table, repeated[name]) for name in ("ignore", "source_column")}
     written |= {name: _written_out(table, headers) for name, headers in flags.items()}
-    several = [
-        name
-        for name, headers in flags.items()
-        if len(headers) > 1 or any(is_starred(table, header) for header in headers)
+    with_stars = [
+        name for name, headers in flags.items() if any(is_starred(table, each) for each in headers)
     ]
-    if len(several) > 1 and any(is_starred(table, h) for name in several for h in flags[name]):
-        written |= _paired(table, {name: flags[name] for name in several})
+    of_several = [name for name, headers in flags.items() if len(headers) > 1 or name in with_stars]
+    if with_stars and len(of_several) > 1:
+        written |= _paired(table, {name: flags[name] for name in of_several})
     return cast(LoadOptions, {**options, **written})
 
 
@@ -77,11 +76,11 @@ def _paired(table: Table, flags: dict[str, Sequence[str]]) -> dict[str, tuple[st
                 f"{table.name}: {quoted(flags[name][0])} stands for {listed(columns)}, and an "
                 f"earlier flag for {listed(order)}. Give each source all its columns."
             )
-    return {name: tuple(its[key].header for key in order) for name, its in fitting.items()}
+    return {name: tuple(found[key].header for key in order) for name, found in fitting.items()}
 
 
 def columns_fitting(table: Table, pattern: str) -> dict[str, Column]:
-    """Return the columns by what the star matched, but those that a flag names more closely."""
+    """Return the columns by what the star matched, except any that a flag fits more closely."""
     closer = [
         other
         for other in table.named_headers
@@ -93,7 +92,7 @@ def columns_fitting(table: Table, pattern: str) -> dict[str, Column]:
         if (key := starred(pattern, column.header)) is not None
         and fold(column.header) not in usual_names("case")
         and column.header not in table.added_headers
-        and not any(_names(other, column.header) for other in closer)
+        and not any(_fits(other, column.header) for other in closer)
     }
     if not fitting:
         raise DxduckError(
@@ -103,7 +102,7 @@ def columns_fitting(table: Table, pattern: str) -> dict[str, Column]:
     return fitting
 
 
-def _names(flag: str, header: str) -> bool:
+def _fits(flag: str, header: str) -> bool:
     return starred(flag, header) is not None if "*" in flag else fold(flag) == fold(header)
 
 

@@ -20,7 +20,8 @@ from dxduck.read.files.json_values import cell_text, follow, parse_json, splits
 from dxduck.read.files.typed import Part, as_cells, place_of
 from dxduck.read.files.workbook import UNCALCULATED, refuse_errors, warn_of_hidden_column
 
-_OF_AN_ENTRY = ("diagnosis", "answer", "rank", "score", "verdict")
+_ROLES_OF_AN_ENTRY = ("diagnosis", "answer", "rank", "score", "verdict")
+# Roles whose column may be missing from some of a folder's files.
 _MAY_BE_LACKING = ("measure", "confidence", "attributes", "ignored", "JSON in")
 _FIRST_ROWS = 10_000  # in which a file of lists shows that its cases repeat
 
@@ -81,21 +82,21 @@ class Table:
         self._roles_with_gaps = roles_with_gaps
         self.database = database
         self.options = options
-        self.run(
-            "read.macros", {} if options["na"] else {"blank_na": ""}, na=spellings(options["na"])
-        )
+        slots = {} if options["na"] else {"blank_na": ""}  # spares every cell a test
+        self.run("read.macros", slots, na=spellings(options["na"]))
         typed = read_typed(database, data, options, wanted)
         self.name = typed.name
         self.origin = Origin(typed.name, typed.sha256, isinstance(data, pd.DataFrame))
         self.origin.parts = typed.parts
         self.place = self.origin.place
         self.source_header, self.origin_headers = typed.source_header, typed.origin_headers
-        self.added_headers, self._inherited = typed.added_headers, typed.inherited_headers
+        self.added_headers = typed.added_headers
+        self._inherited_headers = typed.inherited_headers
         self.is_guessed = bool(typed.hint)  # whether its keys were taken for cases
         self.hint = typed.hint + records_hint(typed.document)
         self.all_columns = [Column(n, header.strip()) for n, header in enumerate(typed.headers)]
         self.columns = [column for column in self.all_columns if not is_unnamed(column.header)]
-        self.used: dict[Column, str] = {}
+        self.used: dict[Column, str] = {}  # the role of each
         self.named_headers: list[str] = []  # by any flag, stars and all
         self.star_names: dict[Column, str] = {}  # what a star matched in the header
         self.namings: dict[Column, tuple[str | None, str | None]] = {}  # its source and member
@@ -133,14 +134,14 @@ class Table:
         if given is not None:
             return None if given == "none" else self.named(given, role)
         names = usual_names(role)
-        found = [c for c in self.unused() if fold(c.header) in names]
-        if role in _OF_AN_ENTRY:  # a `diagnosis` around a list of predictions is the truth
-            found = [c for c in found if c.header not in self._inherited]
-        found = [c for c in found if fold(c.header) == names[0]] or found
+        found = [column for column in self.unused() if fold(column.header) in names]
+        if role in _ROLES_OF_AN_ENTRY:  # a `diagnosis` around a list of predictions is the truth
+            found = [column for column in found if column.header not in self._inherited_headers]
+        found = [column for column in found if fold(column.header) == names[0]] or found
         if len(found) > 1:
             raise DxduckError(
-                f"{self.name}: {listed(c.header for c in found)} could each be the {role} column. "
-                f"Name one with {flag or '--' + role}, or rename the other."
+                f"{self.name}: {listed(column.header for column in found)} could each be the "
+                f"{role} column. Name one with {flag or '--' + role}, or rename the other."
             )
         return self.use(found[0], role) if found else None
 
@@ -155,11 +156,14 @@ class Table:
         )
 
     def lookup(self, header: str) -> Column | None:
-        found = [c for c in self.all_columns if c.header == header.strip()]
-        found = found or [c for c in self.columns if fold(c.header) == fold(header)]
+        found = [column for column in self.all_columns if column.header == header.strip()]
+        found = found or [column for column in self.columns if fold(column.header) == fold(header)]
         if len(found) > 1:
             raise DxduckError(f"{self.name} has several columns {quoted(header)}. Rename them.")
-        return self._filled(found[0]) if found else self._unnest(header.strip())
+        if not found:
+            return self._unnest(header.strip())
+        self._put_deferred(found[0])
+        return found[0]
 
     def row_name(self, row: int) -> str:
         """Name a row in a message that has already named the table."""
@@ -174,13 +178,13 @@ class Table:
         self._show_cells()
 
     def named(self, header: str, role: str) -> Column:
-        return self._use_visible_or_not(self._require_named(header), role)
+        return self._take(self._require_named(header), role)
 
     def use(self, column: Column, role: str) -> Column:
         """Take a column that the user did not name."""
         if column.index in self._doubts.hidden and role != "ignored":
             warn_of_hidden_column(self.name, column.header)
-        return self._use_visible_or_not(column, role)
+        return self._take(column, role)
 
     def refuse_errors(self, column: Column) -> None:
         if errors := self._doubts.errors.get(column.index):
@@ -199,9 +203,8 @@ class Table:
             refuse_errors(self.name, column.index, cells)
 
     def unused(self) -> list[Column]:
-        return [
-            c for c in self.columns if c not in self.used and c.header not in self.added_headers
-        ]
+        unread = [column for column in self.columns if column not in self.used]
+        return [column for column in unread if column.header not in self.added_headers]
 
     def headers(self) -> str:
         return listed((column.header for column in self.columns), most=20)
@@ -211,8 +214,8 @@ class Table:
         for column in self.all_columns:
             headers.setdefault(self.used.get(column, "not read"), []).append(column.header)
         unread = [header for header in headers.pop("not read", []) if not is_unnamed(header)]
-        headers |= {"not read": unread} if unread else {}
-        parts = [f"{role} {listed(names, most=8)}" for role, names in headers.items()]
+        headers["not read"] = unread  # goes last
+        parts = [f"{role} {listed(names, most=8)}" for role, names in headers.items() if names]
         if self.options["na"] and self.used:
             [(n_blanked,)] = self.run("read.n_blanked", {"cells": sql_list(self.used)})
             parts.append(f"--na blanks {counted(n_blanked, 'cell')}")
@@ -229,7 +232,8 @@ class Table:
     def drop_blank_rows(self, keep_inner: bool = False) -> int:
         """Return how many blank rows stay: with `keep_inner`, those above the last filled one."""
         slots = {"cells": self.every_cell, "first": str(self.all_columns[0])}
-        return int(self.run("read.drop_blank_rows", slots, keep_inner=keep_inner)[0][0])
+        [(n_kept,)] = self.run("read.drop_blank_rows", slots, keep_inner=keep_inner)
+        return int(n_kept)
 
     def first_fault(self, columns: Sequence[Column], test: str) -> tuple[int, Column, str] | None:
         """Return the first cell that fails a test macro of sql/statements/read.sql."""
@@ -237,7 +241,7 @@ class Table:
             faults = self.run("read.first_fault", {"cell": str(columns[0]), "test": test})
         else:
             faults = self.run("read.first_fault_of", {"cells": sql_list(columns), "test": test})
-        return next(((row, columns[n - 1], text) for row, n, text in faults), None)
+        return next(((row, columns[place - 1], text) for row, place, text in faults), None)
 
     def check(self, columns: Sequence[Column], test: str, expected: str, remedy: str) -> None:
         if fault := self.first_fault(columns, test):
@@ -263,16 +267,18 @@ class Table:
         )
         if not self.options["decimal"]:
             if unclear and has_comma == has_point:
+                row, text = unclear
                 raise DxduckError(
-                    f"{self.place(unclear[0])}: {quoted(unclear[1])} may hold a decimal "
+                    f"{self.place(row)}: {quoted(text)} may hold a decimal "
                     "comma or a thousands separator. Give --decimal , or --decimal ."
                 )
             self.run("read.set_decimal", mark="," if has_comma and not has_point else ".")
         self.check(columns, "is_number", "a number", remedy)
         if percent and above_one:
+            (row, text), (percent_row, percent_text) = above_one, percent
             raise DxduckError(
-                f"{self.place(above_one[0])}: {quoted(above_one[1])} has no % sign, though "
-                f"row {percent[0]} has {quoted(percent[1])}. Write them alike."
+                f"{self.place(row)}: {quoted(text)} has no % sign, though "
+                f"row {percent_row} has {quoted(percent_text)}. Write them alike."
             )
 
     def _require_named(self, header: str) -> Column:
@@ -283,13 +289,12 @@ class Table:
             f"{self._header_hint()}"
         )
 
-    def _use_visible_or_not(self, column: Column, role: str) -> Column:
+    def _take(self, column: Column, role: str) -> Column:
         if role != "ignored":
-            self._filled(column)
+            self._put_deferred(column)
             self._voice_doubts(column, role)
-        if role in self._roles_with_gaps:
-            self._blank_errors(column)
-        if role != "ignored":
+            if role in self._roles_with_gaps:
+                self._blank_errors(column)
             self.refuse_errors(column)
         self.used[column] = role
         return column
@@ -300,7 +305,7 @@ class Table:
         if warning := self._doubts.warnings.pop(column.index, None):
             log.warning("%s", warning)
 
-    def _filled(self, column: Column) -> Column:
+    def _put_deferred(self, column: Column) -> None:
         """Put a column's values in the table, if they have waited until now."""
         if (values := self._deferred.get(column.index)) is not None:
             cells = as_cells(values)
@@ -309,7 +314,6 @@ class Table:
                     raise self._too_long(row)
             self._put(column, cells)
             del self._deferred[column.index]
-        return column
 
     def _put(self, column: Column, cells: Sequence[str | None]) -> None:
         rows = pd.DataFrame({"value": cells}, dtype=object).reset_index(names="id")
@@ -349,7 +353,9 @@ class Table:
     def _unnest(self, path: str) -> Column | None:
         """Add a column of what a dotted path leads to in another's JSON, if it leads anywhere."""
         for header, rest in splits(path):
-            if outer := next((c for c in self.columns if fold(c.header) == fold(header)), None):
+            if outer := next(
+                (column for column in self.columns if fold(column.header) == fold(header)), None
+            ):
                 return self._add_column(path, outer, rest)
         return None
 
@@ -402,7 +408,8 @@ class Table:
     def _show_cells(self) -> None:
         grid = set(self._grid)
         shown = [f"cleaned({each}) as {each}" for each in self.all_columns if each not in grid]
-        shown += [f"{sql_list(self._grid)} as grid"] if grid else []
+        if grid:
+            shown.append(f"{sql_list(self._grid)} as grid")
         self.run("read.show_cells", {"cleaned": ", ".join(shown)})
 
     def _too_long(self, row: int) -> DxduckError:
@@ -412,6 +419,7 @@ class Table:
         )
 
     def _survey(self) -> None:
+        """Drop repeated headers, count the rows, and refuse an empty table or a huge cell."""
         every = self.all_columns
         slots = {
             "cells": self.every_cell,
@@ -425,10 +433,9 @@ class Table:
             "read.survey", slots, headers=headers, last_header=headers[-1]
         )
         # Bytes are quicker to count than characters, and never fewer.
-        may_be_too_long = (n_bytes or 0) > most
-        if may_be_too_long and (
-            too_long := self.run("read.first_too_long", slots, most=most)[0][0]
-        ):
-            raise self._too_long(too_long)
+        if (n_bytes or 0) > most:
+            [(row,)] = self.run("read.first_too_long", slots, most=most)
+            if row:
+                raise self._too_long(row)
         if not self.origin.n_rows:
             raise DxduckError(f"{self.name} has a header and no rows. Add at least one.")

@@ -56,15 +56,15 @@ def _reading(table: Table, column: Column, node: "exp.Expr") -> str:
 
     parent = node.parent
     others = [other for other in parent.iter_expressions() if other is not node] if parent else []
-    if isinstance(parent, exp.Connector | exp.Not | exp.Paren) or any(
-        isinstance(other, exp.Boolean) for other in others
-    ):
+    stands_alone = isinstance(parent, exp.Connector | exp.Not | exp.Paren)
+    if stands_alone or any(isinstance(other, exp.Boolean) for other in others):
         table.check([column], "is_flag", "yes or no", "Compare it with text in --where.")
         return "to_flag"
     is_ordered = isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
     is_arithmetic = isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Abs)
     has_number = isinstance(parent, exp.Predicate) and any(other.is_number for other in others)
-    if has_number or is_arithmetic or (is_ordered and not any(o.is_string for o in others)):
+    has_text = any(other.is_string for other in others)
+    if has_number or is_arithmetic or (is_ordered and not has_text):
         table.check_numbers([column], "--where compares it as one; --na names what means blank.")
         return "to_number"
     return "trimmed"

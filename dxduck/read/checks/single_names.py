@@ -3,7 +3,7 @@
 import re
 
 from dxduck.common.messages import DxduckError, counted, log, quoted
-from dxduck.read.cells.list_cells import LITERAL_START, is_bracketed, without
+from dxduck.read.cells.list_cells import LITERAL_START, is_bracketed, without_alternatives
 from dxduck.read.cells.table import Column, Table
 
 _SEPARATED = r"[;|\n]|^1[.)] "
@@ -16,10 +16,12 @@ def refuse_lists(
     """With a row per case, a column is refused too if many of its cells only look like lists."""
     cells, cases = zip(*table.run("layouts.sample", {"cell": str(diagnosis)}), strict=True)
     if len(set(cases)) == len(cases):
-        filled = without(alternatives, [cell for cell in cells if cell])
+        filled = without_alternatives(alternatives, [cell for cell in cells if cell])
         n_separated = sum(re.search(_SEPARATED, cell) is not None for cell in filled)
         bracketed = list(filter(is_bracketed, filled))
-        if 2 * len(bracketed) <= len(filled) or len(set(bracketed)) == 1 < len(bracketed):
+        are_few = 2 * len(bracketed) <= len(filled)
+        are_all_alike = len(bracketed) > 1 and len(set(bracketed)) == 1
+        if are_few or are_all_alike:
             bracketed = [cell for cell in bracketed if not _PLACEHOLDER.fullmatch(cell)]
         if bracketed or 3 * n_separated > len(filled):
             raise DxduckError(

@@ -8,7 +8,7 @@ import pandas as pd
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.common.progress import tracked
 from dxduck.options.preparing import LoadOptions
-from dxduck.read.cells.list_cells import parse_list, separators_in, without
+from dxduck.read.cells.list_cells import parse_list, separators_in, without_alternatives
 from dxduck.read.cells.list_literals import Item
 from dxduck.read.cells.source_columns import each_source, required_columns
 from dxduck.read.cells.table import Column, Table
@@ -30,7 +30,7 @@ def plan(table: Table, options: LoadOptions) -> Plan:
 
 def _stage_column(table: Table, column: Column, options: LoadOptions) -> None:
     cells = table.distinct_cells(column)
-    texts = without(options["alternatives"], [cell for _, cell in cells])
+    texts = without_alternatives(options["alternatives"], [cell for _, cell in cells])
     separator = _separator(table, texts, options["separator"])
     has_stops = 2 * sum(text.rstrip().endswith(".") for text in texts) > len(texts)
     is_unscored = tuple(options["score"]) == ("none",)
