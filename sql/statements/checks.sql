@@ -25,6 +25,7 @@ order by file_id, file_row;
 -- name: codes
 with typed as (
     select source_id, coalesce(code, diagnosis) as spelling, count(*) as n_rows,
+        -- The file and the row in one number, so that min gives the first place.
         min((cast(file_id as bigint) << 32) + file_row) as place
     from dx_store.typed_entries
     left join dx_store.alternatives using (source_id, diagnosis)
@@ -400,6 +401,7 @@ left join dx_store.files as first_files on first_place[1] = first_files.file_id
 order by sources.source, place;
 
 -- name: duplicates
+-- Only a source with fewer entries than typed rows can have any, so the others are not searched.
 with shrunk as (
     select source_id
     from (select source_id, sum(n_rows) as n_typed from dx_store.source_spellings group by all)

@@ -9,6 +9,7 @@ create or replace temporary macro trimmed(cell) as case
     when cell >= '!' and cell < '~' and unicode(right(cell, 1)) between 33 and 126 then cell
     else nullif(regexp_replace(cell, '^[\s\pZ\pC]+|[\s\pZ\pC]+$', '', 'g'), '')
 end;
+-- Null for a blank, and otherwise the cell as typed, untrimmed.
 create or replace temporary macro cleaned(cell) as case
     {blank_na}
     when cell >= '!' and cell < '~' then cell
@@ -73,28 +74,25 @@ create or replace temporary macro to_count(cell) as coalesce(
     -- 1.000 is one in English and a thousand in German.
     case when not regexp_matches(cell, '\.\d{3}\s*$') then to_whole(cell) end
 );
+create or replace temporary macro without_time(cell) as regexp_replace(trimmed(cell), '\s+\d+:.*$', '');
+create or replace temporary macro date_numbers(cell) as
+    regexp_replace(without_time(cell), '[-./]', ' ', 'g');
 create or replace temporary macro to_date(cell, day_first) as cast(coalesce(
     case when regexp_matches(cell, '^\s*\d{4}\D') then coalesce(
         try_cast(left(trimmed(cell), 10) as date), try_strptime(trimmed(cell), ['%Y.%m.%d', '%Y-%m'])
     ) end,
     try_strptime(
-        regexp_replace(regexp_replace(trimmed(cell), '\s+\d+:.*$', ''), '[-./, ]+', ' ', 'g'),
+        regexp_replace(without_time(cell), '[-./, ]+', ' ', 'g'),
         ['%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y']
     ),
     case
-        when day_first then try_strptime(
-            regexp_replace(regexp_replace(trimmed(cell), '\s+\d+:.*$', ''), '[-./]', ' ', 'g'),
-            ['%d %m %y', '%d %m %Y']
-        )
-        else try_strptime(
-            regexp_replace(regexp_replace(trimmed(cell), '\s+\d+:.*$', ''), '[-./]', ' ', 'g'),
-            ['%m %d %y', '%m %d %Y']
-        )
+        when day_first then try_strptime(date_numbers(cell), ['%d %m %y', '%d %m %Y'])
+        else try_strptime(date_numbers(cell), ['%m %d %y', '%m %d %Y'])
     end
 ) as date);
 create or replace temporary macro is_filled(cell) as cell is not null;
 create or replace temporary macro is_case(cell) as case
-    when cell >= '0' and cell < 'A' then true
+    when cell >= '0' and cell < 'A' then true -- starts with a digit, as most ids do
     else lower(trimmed(cell)) not in ('total', 'totals', 'grand total', 'sum', 'mean', 'average')
 end;
 create or replace temporary macro is_plain_number(cell) as
@@ -318,6 +316,7 @@ order by file_row, place
 limit 1;
 
 -- name: number_styles
+-- Each example is the first such cell, after its row.
 with numbers as (
     select
         file_row,
@@ -329,15 +328,15 @@ with numbers as (
 )
 
 select
-    min((file_row, cell)) filter (is_unclear and contains(digits, ',')),
+    min((file_row, cell)) filter (is_unclear and contains(digits, ',')) as unclear,
     count(*) filter (
         not is_unclear and regexp_full_match(digits, '[^,]*\d,[\deE+-]*|.*\d\.\d{3}\.\d{3}')
-    ) > 0,
+    ) > 0 as has_decimal_comma,
     count(*) filter (
         not is_unclear and regexp_full_match(digits, '[^.]*\.[\deE+-]*|.*\d,\d{3},\d{3}')
-    ) > 0,
-    min((file_row, cell)) filter (contains(cell, '%')),
-    min((file_row, cell)) filter (not contains(cell, '%') and abs(to_number(cell)) > 1)
+    ) > 0 as has_decimal_point,
+    min((file_row, cell)) filter (contains(cell, '%')) as percentage,
+    min((file_row, cell)) filter (not contains(cell, '%') and abs(to_number(cell)) > 1) as above_one
 from numbers;
 
 -- name: finish

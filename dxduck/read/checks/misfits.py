@@ -60,12 +60,10 @@ def refuse_misfits(options: LoadOptions) -> None:
         )
     if layout == "counts":
         _refuse_misfits_of_counts(options)
-    if options["alternatives"] is not None and options["alternatives"] in (
-        "",
-        options["separator"],
-    ):
+    alternatives = options["alternatives"]
+    if alternatives is not None and alternatives in ("", options["separator"]):
         raise DxduckError("--alternatives needs a separator of its own, such as ';'.")
-    if options["rank_by_order"] and tuple(options["rank"]) not in ((), ("none",)):
+    if options["rank_by_order"] and _names_ranks(options):
         raise DxduckError("Give --rank or --rank-by-order, not both.")
     if _has_two_case_ids(options):
         raise DxduckError("Give --case or --case-by-order, not both.")
@@ -100,7 +98,7 @@ def _refuse_misfits_of_counts(options: LoadOptions) -> None:
 
 
 def _refuse_misfits_of_answers(options: LoadOptions) -> None:
-    has_ranks = tuple(options["rank"]) not in ((), ("none",))
+    has_ranks = _names_ranks(options)
     if options["layout"] != "long" and has_ranks and options["verdict"]:
         raise DxduckError("Give the judge's --rank or its --verdict, not both.")
     if (options["judge"] or options["judge_kind"]) and not (has_ranks or options["verdict"]):
@@ -110,10 +108,13 @@ def _refuse_misfits_of_answers(options: LoadOptions) -> None:
         is_graded or options["measure"] or options["confidence"]
     ):
         raise DxduckError("Only a test source has a grader, a --measure or a --confidence.")
-    if (most := options["confidence_out_of"]) is not None and not (
-        options["confidence"] and 0 < most < inf
-    ):
+    most = options["confidence_out_of"]
+    if most is not None and not (options["confidence"] and 0 < most < inf):
         raise DxduckError("--confidence-out-of is a number above 0, and needs --confidence.")
+
+
+def _names_ranks(options: LoadOptions) -> bool:
+    return tuple(options["rank"]) not in ((), ("none",))
 
 
 def _has_two_case_ids(options: CaseColumns) -> bool:

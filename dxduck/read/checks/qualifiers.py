@@ -74,13 +74,13 @@ def check_denied_entries(
         if column in filters or (is_prediction and not _DENIES.fullmatch(name)):
             continue
         is_judgement = is_reference and _CONFIRMS.fullmatch(name) is not None
-        if not (denials := _find(table, column, listed, is_judgement)):
+        if not (denials := _find_denials(table, column, listed, is_judgement)):
             continue
         parts_a_case, n_emptied = _effect_on_cases(table, denials, listed, is_judgement)
         if is_judgement and not parts_a_case:  # a verdict on a guess beside the truth
             continue
         keep = f"--ignore {quoted(column.header)}"
-        leave_out = denials.where + _of_emptied(n_emptied, options)
+        leave_out = denials.where + _note_on_emptied(n_emptied, options)
         if _ALWAYS_OF_THE_ROW.fullmatch(name) or (
             parts_a_case and _OF_THE_ROW_OR_CASE.fullmatch(name)
         ):
@@ -100,14 +100,16 @@ def refuse_wrong_truths(table: Table, options: LoadOptions) -> None:
         raise DxduckError(
             f"{denials.described(table, 'takes')}, but --verdict judges a test source, and would "
             f"leave them true in a reference. Leave them out with {denials.where}"
-            f"{_of_emptied(n_emptied, options)}."
+            f"{_note_on_emptied(n_emptied, options)}."
         )
     log.warning("Ignored --verdict: every row of a reference is true.")
 
 
 def check_denied_links(table: Table, filters: Sequence[Column]) -> None:
     for column in table.unused():
-        if column in filters or not (denials := _find(table, column, list(table.used), False)):
+        if column in filters:
+            continue
+        if not (denials := _find_denials(table, column, list(table.used), is_judgement=False)):
             continue
         if _ALWAYS_OF_THE_ROW.fullmatch(fold(column.header)):
             raise DxduckError(
@@ -127,7 +129,7 @@ def _warn(table: Table, denials: _Denials, keep: str, leave_out: str) -> None:
     )
 
 
-def _of_emptied(n_cases: int, options: LoadOptions) -> str:
+def _note_on_emptied(n_cases: int, options: LoadOptions) -> str:
     """--where drops a case with its last row, which is not the same as an empty list."""
     skips_by_default = options["role"] == "reference" or options["reader"] is not None
     is_unscored = options["absent"] == "skip" if options["absent"] else skips_by_default
@@ -139,7 +141,7 @@ def _of_emptied(n_cases: int, options: LoadOptions) -> str:
     )
 
 
-def _find(
+def _find_denials(
     table: Table, column: Column, listed: Sequence[Column], is_judgement: bool
 ) -> _Denials | None:
     name = fold(column.header)
@@ -155,6 +157,7 @@ def _find(
 def _rows_denied(
     table: Table, column: Column, listed: Sequence[Column], denying_flag: bool | None
 ) -> _Denials | None:
+    """`denying_flag` is the yes or no that takes a row back; with None, only a word does."""
     flag = "null" if denying_flag is None else str(denying_flag)
     test = statement("qualifiers.is_denied", cell=str(column), flag=flag, words=_DENIALS)
     slots = {"cell": str(column), "listed": ", ".join(map(str, listed)), "is_denied": test}

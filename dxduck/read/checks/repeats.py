@@ -44,18 +44,19 @@ def check_repeated_lists(table: Table, options: LoadOptions, plan: Plan) -> None
         is_member = bool(_READER.fullmatch(name) or _RUN.fullmatch(name))
         is_named = is_member or bool(_RUN_OR_CLINICAL.fullmatch(name))
         # With no ranks or scores, the union of a case's visits or specimens is a sound list.
-        is_shown = (ranks_restart and (are_no_ties or is_named)) or (
+        lists_repeat = (ranks_restart and (are_no_ties or is_named)) or (
             diagnoses_recur and (plan.has_ranks or plan.has_scores or is_member)
         )
         # One answer for each value in every case, beside one truth, compares those values.
-        is_shown |= is_crossed and any_recurs and plan.implied_reference is not None
-        if case is not None and is_shown:
+        is_comparison = is_crossed and any_recurs
+        lists_repeat |= is_comparison and plan.implied_reference is not None
+        if case is not None and lists_repeat:
             raise DxduckError(
                 f"{table.name}: case {quoted(case)} has several lists, told apart by {header}. "
                 f"Name that column with {_flag(name, options)}; "
                 "or, if they are one list, with --ignore."
             )
-        if case is not None and (is_named or diagnoses_recur or (is_crossed and any_recurs)):
+        if case is not None and (is_named or diagnoses_recur or is_comparison):
             log.warning(
                 "%s: case %s has rows with different %s, and they are read as one list. If that "
                 "is right, --ignore %s says so. Only if each is a whole answer of its own, name "
@@ -71,7 +72,7 @@ def check_repeated_lists(table: Table, options: LoadOptions, plan: Plan) -> None
                 "%s: a case has rows with different %s, and they merge into one list. "
                 "--source-column keeps them apart.",
                 table.name,
-                quoted(column.header),
+                header,
             )
 
 
@@ -79,9 +80,10 @@ def refuse_merged_origins(table: Table, options: LoadOptions) -> None:
     """The files of a folder, and the keys of --records, do not merge unless the user says so."""
     for column in table.columns:
         is_unread = column.header in table.origin_headers and column not in table.used
-        if is_unread and (case := table.run("repeats.unparted", {"cell": str(column)})):
+        if is_unread and (merged := table.run("repeats.unparted", {"cell": str(column)})):
+            case = merged[0][0]
             raise DxduckError(
-                f"{table.name}: case {quoted(case[0][0])} has rows under several values of "
+                f"{table.name}: case {quoted(case)} has rows under several values of "
                 f"{quoted(column.header)}. Name that column with {_flag('', options)}; or, if "
                 "they are one list, with --ignore."
             )
@@ -103,8 +105,8 @@ def _varying(table: Table) -> list[Column]:
     if not (unused := table.unused()):
         return []
     tests = ", ".join(f"min({column}) <> max({column}) as {column}" for column in unused)
-    [varies] = table.run("repeats.varying", {"tests": tests})
-    return [column for column, does in zip(unused, varies, strict=True) if does]
+    [results] = table.run("repeats.varying", {"tests": tests})
+    return [column for column, varies in zip(unused, results, strict=True) if varies]
 
 
 def _flag(name: str, options: LoadOptions) -> str:

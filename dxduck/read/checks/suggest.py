@@ -2,26 +2,28 @@
 
 from dxduck.metrics.forms import CELLS
 from dxduck.read.cells.list_cells import is_bracketed
-from dxduck.read.cells.table import Table
+from dxduck.read.cells.table import Column, Table
 from dxduck.read.files.header import fold, usual_names
 from dxduck.read.layouts.wide import numbered_families
 
 
 def likely_layout(table: Table) -> str | None:
-    keys = [c for c in table.columns if table.used.get(c) in ("case", "source", "ignored")]
-    columns = [c for c in table.columns if c not in keys and c.header not in table.added_headers]
-    columns = [c for c in columns if fold(c.header) not in usual_names("case")]
+    keys = ("case", "source", "ignored")
+    columns = [column for column in table.columns if table.used.get(column) not in keys]
+    columns = [column for column in columns if column.header not in table.added_headers]
+    columns = [column for column in columns if fold(column.header) not in usual_names("case")]
 
-    def having(role: str) -> list[int]:
-        return [c.index for c in columns if fold(c.header) in usual_names(role)]
+    def having(role: str) -> list[Column]:
+        return [column for column in columns if fold(column.header) in usual_names(role)]
 
     if not columns:
         return None
     if all(map(having, CELLS)):
         return "counts"
-    for index in having("diagnosis"):
-        cells = table.values(table.all_columns[index], 20)
-        return "list" if any(is_bracketed(c) or ";" in c or "|" in c for c in cells) else "long"
+    if diagnoses := having("diagnosis"):
+        cells = table.values(diagnoses[0], 20)
+        has_lists = any(is_bracketed(cell) or ";" in cell or "|" in cell for cell in cells)
+        return "list" if has_lists else "long"
     if having("label"):
         return "binary"
     if having("rank") or having("verdict"):
