@@ -85,6 +85,19 @@ def test_json_by_column_is_known_by_its_index_or_its_flags(write):
     assert lists(indexed, case="key", diagnosis="guess") == TWO
 
 
+def test_split_json_loses_no_column_and_no_row(write):
+    split = {"columns": ["case_id", "diagnosis"], "data": [[1, "flu"], [2, "gout"]]}
+    assert lists(write("f.json", split)) == TWO
+    twice = pd.DataFrame([[1, "flu", "gout"]], columns=["case_id", "diagnosis", "diagnosis"])
+    with refused("'diagnosis', 'diagnosis' could each be the diagnosis column"):
+        lists(write("f.json", twice.to_json(orient="split")))
+    with refused("a header and no rows"):
+        lists(write("f.json", split | {"data": [], "index": []}))
+    for index in ([0], True):
+        with refused("'index' needs a label for each row"):
+            lists(write("f.json", split | {"index": index}))
+
+
 def test_an_object_of_cases_stays_one(write):
     named = {"1": [{"id": "J11", "name": "flu"}], "2": [{"id": "M10", "name": "gout"}]}
     assert lists(write("f.json", named), layout="list") == TWO

@@ -15,7 +15,7 @@ from dxduck.read.files.json_records import (
     records_at,
     records_hint,
 )
-from dxduck.read.files.typed import Columns, Part, Typed
+from dxduck.read.files.typed import Columns, Part, Typed, check_width
 
 _DIAGNOSIS_NAMES = {*usual_names("diagnosis"), "name", "label"}
 _CASE_NAMES = set(usual_names("case"))
@@ -172,10 +172,7 @@ def _by_column(name: str, document: dict[str, Any], wanted: Collection[str]) -> 
         headers, rows = document["columns"], document["data"]
         is_split = isinstance(headers, list) and isinstance(rows, list)
         if is_split and all(type(row) is list and len(row) == len(headers) for row in rows):
-            labels = document.get("index") or range(len(rows))
-            keys = [KEY, *map(str, headers)]
-            labelled = [[label, *row] for label, row in zip(labels, rows, strict=False)]
-            return _keyed(name, [dict(zip(keys, row, strict=True)) for row in labelled])
+            return _of_split(name, list(map(str, headers)), rows, document.get("index"))
     first, *others = document.values()
     if not others or not isinstance(first, dict | list) or not first:
         return None
@@ -195,6 +192,17 @@ def _by_column(name: str, document: dict[str, Any], wanted: Collection[str]) -> 
         {KEY: key} | {header: column[key] for header, column in document.items()} for key in first
     ]
     return _keyed(name, records)
+
+
+def _of_split(name: str, headers: list[str], rows: list[list[Any]], index: Any) -> Columns:
+    index = index or list(range(len(rows)))
+    if not isinstance(index, list) or len(index) != len(rows):
+        raise DxduckError(f"{name}: its 'index' needs a label for each row of 'data'. Correct it.")
+    values = [[row[place] for row in rows] for place in range(len(headers))]
+    if KEY not in headers:
+        headers, values = [KEY, *headers], [index, *values]
+    check_width(name, len(headers))
+    return Columns(Typed(name, headers, added_headers={KEY}), values)
 
 
 def _has_default_index(columns: dict[str, dict[str, Any]]) -> bool:
