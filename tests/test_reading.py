@@ -220,6 +220,8 @@ def test_blank_no_and_decimal_settle_what_is_unclear(write):
     [
         ("", {}, "is empty"),
         ("case,dx\n", {}, "a header and no rows"),
+        ("case,dx\n```,\n", {}, "only blank rows"),
+        ("case,dx\n\u00a0,\n", {}, "only blank rows"),
         (b"\x00\x01\x02\xff", {}, "not text"),
         ("case,what\n1,A\n", {}, "no diagnosis column; its columns are 'case', 'what'"),
         ("dx\nA\n", {}, "no case column.*--case-by-order"),

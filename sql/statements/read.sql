@@ -274,7 +274,7 @@ delete from typed
 where rowid in (from blank_rows) and (
     not $keep_inner or rowid > (select max(rowid) from typed where rowid not in (from blank_rows))
 );
-select count(*) from typed where rowid in (from blank_rows);
+select count(*), exists (from typed) from typed where rowid in (from blank_rows);
 
 -- name: name_rows
 create or replace temporary view named_rows as

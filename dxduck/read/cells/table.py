@@ -232,7 +232,9 @@ class Table:
     def drop_blank_rows(self, keep_inner: bool = False) -> int:
         """Return how many blank rows stay: with `keep_inner`, those above the last filled one."""
         slots = {"cells": self.every_cell, "first": str(self.all_columns[0])}
-        [(n_kept,)] = self.run("read.drop_blank_rows", slots, keep_inner=keep_inner)
+        [(n_kept, has_rows)] = self.run("read.drop_blank_rows", slots, keep_inner=keep_inner)
+        if not has_rows:
+            raise DxduckError(f"{self.name} has only blank rows. Fill in at least one.")
         return int(n_kept)
 
     def first_fault(self, columns: Sequence[Column], test: str) -> tuple[int, Column, str] | None:
