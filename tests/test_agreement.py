@@ -249,6 +249,21 @@ def test_a_claim_that_only_optimism_shows_says_so(tuned, said):
     assert f"without that optimism the bound is {safe['bound'] - optimism:.4f}" in close["note"]
 
 
+def test_a_new_design_drops_the_optimism_and_keeps_the_warning(tuned, said):
+    tuned.threshold("m", goal="youden", apply=True)
+    tuned.design(prevalence=0.02)
+    assert "was for the earlier design" in said()
+    [claim] = records(tuned.claims("ppv('m') > 0.01"))
+    assert "was chosen on these cases" in claim["note"] and "optimism" not in claim["note"]
+
+
+def test_agreement_tells_of_a_chosen_cutoff(tuned, caplog):
+    tuned.threshold("m", goal="youden", apply=True)
+    caplog.clear()
+    tuned.agreement("m", "other")
+    assert "The cut-off of 'm' was chosen on these cases" in caplog.text
+
+
 def test_another_populations_ppv_is_not_given_as_the_studys(tuned):
     tuned.threshold("m", goal="f1", prevalence=0.02, apply=True)
     metrics = {row["metric"] for row in view(tuned, "chosen_cutoffs")}

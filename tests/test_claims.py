@@ -170,6 +170,21 @@ def test_digital_mammography_is_not_inferior_in_viper(shared, study):
     assert row["worst_bound"] < row["bound"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "are_folds", "n_missing"), [("run", False, 7), ("reader", False, 6), ("run", True, 2)]
+)
+def test_cases_that_no_member_answered_are_missing(study, kind, are_folds, n_missing):
+    """Three members leave two cases blank. One skips another, which only a run has to answer."""
+    rows = pd.DataFrame([(case, by) for case in range(90) for by in range(3)], columns=["id", "by"])
+    rows = rows.assign(ill=rows["id"] % 2, call=(rows["id"] + (rows.index % 7 == 0)) % 2)
+    is_blank = (rows["id"] < 2) | ((rows["id"] == 2) & (rows["by"] == 0))
+    rows["call"] = rows["call"].mask(is_blank)
+    rows = rows[rows["id"] % 3 == rows["by"]] if are_folds else rows
+    study.load(rows, layout="binary", label="ill", score="call", **{kind: "by"})
+    [row] = records(study.claims("sensitivity('call') > 0.5"))
+    assert row["n_missing"] == n_missing and row["worst_bound"] < row["bound"]
+
+
 def test_a_claim_at_its_limit_is_seldom_shown():
     rates = simulation.simulate(150, ((), 200))
     assert len(rates) == 8

@@ -121,6 +121,36 @@ def test_a_table_with_an_empty_cell_has_an_unpaired_test(study):
     has(records(study.compare("new", "old", metric="sensitivity"))[0], ci_low=low, ci_high=high)
 
 
+def test_a_stated_prevalence_holds_in_each_table(study, said):
+    """Both have a sensitivity and a specificity of 90%, so Bayes' rule gives both one PPV."""
+    tables = pd.DataFrame({"test": ["a", "b"], "tp": [90, 18], "fn": [10, 2]})
+    study.load(tables.assign(fp=[10, 40], tn=[90, 360]), layout="counts", source_column="test")
+    study.design(prevalence=0.05)
+    by_bayes = 0.045 / (0.045 + 0.095)
+    assert study.sql("from metrics_v2.summary")["ppv"].tolist() == pytest.approx([by_bayes] * 2)
+    [row] = records(study.compare("a", "b", metric="ppv"))
+    assert (row["estimate_a"], row["estimate_b"]) == pytest.approx((by_bayes, by_bayes))
+    assert "weighted prevalence" not in said()
+
+
+def test_sources_that_are_linked_by_a_third_are_one_arm_and_may_see_another_prevalence(study, said):
+    ill = [1, 1, 1, 0, 1, 0, 0, 0, 1]
+    first, second = ill[:4] + [None] * 5, [None] * 4 + ill[4:8] + [None]
+    classifier(study, ill, a=first, b=second, both=[None] * 3 + ill[3:5] + [None] * 4)
+    study.design(prevalence=0.5)
+    assert set(study.sql("from metrics_v2.case_weights")["weight"]) == {1}  # the last is unscored
+    study.summary()
+    assert "'a' is scored on have a weighted prevalence of 75.00%, not 50.00%" in said()
+    assert "'both' is scored on" not in said()
+
+
+def test_blanks_that_only_a_backup_test_fills_are_said_to_be_taken_as_its_arm(study):
+    ill = [1, 0] * 20
+    classifier(study, ill, new=[None] * 6 + ill[6:], backup=ill[:6] + [None] * 34)
+    [row] = records(study.claims("sensitivity('new') > 0.5"))
+    assert row["n_missing"] == 0 and "6 blank results taken as another arm's" in row["note"]
+
+
 def test_the_other_arms_cases_are_no_missing_results(typed):
     claims = ["sensitivity('new') > 0.7", "sensitivity('new') - sensitivity('old') > -0.1"]
     goal, margin = records(typed.claims(claims))

@@ -54,6 +54,13 @@ def test_a_frame_needs_no_case_ids_and_may_have_clusters():
         dxduck.evaluate(rows, label="ill", score="test")
 
 
+def test_a_kept_study_keeps_its_clusters():
+    rows = pd.DataFrame({"ill": [1, 0] * 30, "test": [1, 0, 0, 0, 1, 1] * 10})
+    rows["home"] = rows.index // 3
+    found = dxduck.evaluate(rows, label="ill", score="test", cluster="home", keep="kept.duckdb")
+    pd.testing.assert_frame_equal(dxduck.open("kept.duckdb").summary(ci=True), found.summary)
+
+
 def test_lists_beside_their_truth():
     rows = pd.DataFrame({"case": [1, 2], "truth": ["a", "b"], "said": ["a; c", "c; b"]})
     found = dxduck.evaluate(rows, layout="list", label="truth", diagnosis="said", source="m")

@@ -196,6 +196,33 @@ def test_where_orders_two_columns_as_numbers(condition):
     assert staged(rows, "case_id", where=condition) == [("1",)]
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "(n) > 9",
+        "coalesce(n, m) > coalesce(m, n)",
+        "coalesce(n, 0) >= 10",
+        "cast(greatest(n, m) as int) > 10",
+        "greatest(seen, left_on) > least(left_on, '2020-12-01')",
+        "coalesce(seen, left_on) > coalesce(left_on, seen)",
+        "coalesce(is_new, false) = (n > 0)",
+        "(is_new)",
+    ],
+)
+def test_where_reads_a_cell_through_brackets_and_functions(condition):
+    rows = pd.DataFrame(
+        {"case": [1, 2], "dx": "A", "n": [30, 9], "m": [4, 10], "is_new": [1, None]}
+    )
+    rows = rows.assign(seen=["2020-10-01", "2020-01-01"], left_on="2020-02-01")
+    assert staged(rows, "case_id", where=condition) == [("1",)]
+
+
+@pytest.mark.parametrize("cell", ["{'flu': 0.9, 'flu': 0.1}", "c(flu = 0.9, flu = 0.1)"])
+def test_a_mapping_with_a_name_twice_is_refused_as_in_json(cell):
+    with refused("'flu' occurs twice"):
+        staged(pd.DataFrame({"case": [1], "dx": [cell]}), layout="list")
+
+
 def test_cases_are_numbered_within_each_source():
     rows = pd.DataFrame({"model": [*"abab"], "dx": [*"ABCD"]})
     options = {"source": None, "source_column": "model", "case_by_order": True}

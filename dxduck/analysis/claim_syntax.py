@@ -114,6 +114,8 @@ def _signed(node: exp.Expr, sign: int) -> Iterator[tuple[int, _Term | float]]:
         case exp.Anonymous() if 1 <= len(node.expressions) <= 2:
             source, *diagnosis = map(_name, node.expressions)
             yield sign, _Term(node.name.lower(), source, next(iter(diagnosis), None))
+        case exp.Div() | exp.Mul():
+            raise _MisfitError("has a ratio or a product, and only a difference can be tested")
         case _:
             raise _MisfitError(f"has {quoted(node.sql())}, which is no number or METRIC('SOURCE')")
 

@@ -85,7 +85,12 @@ def _row(
     ]
     if isnan(found.bound):
         notes.insert(0, "these cases give no bound")
-    missing = MissingResults(engine, pairs, metric, claim.limit.is_floor)
+    missing = MissingResults(sample, metric, claim.limit.is_floor)
+    if n_excused := missing.n_excused():
+        notes.append(
+            f"{counted(n_excused, 'blank result')} taken as another arm's and not as missing, "
+            "since only another source has a result there"
+        )
     n_missing = missing.count() + n_without(engine, pairs, metric)
     row: dict[str, object] = {
         "claim": claim.text,

@@ -50,7 +50,7 @@ def filter_notices(engine: Engine) -> list[str]:
     if engine.records("analysis.in_other_arms"):
         notices.append(
             'Some sources share no case. The cases of one stand under "no result" for the '
-            "other, though it was never meant to test them."
+            "other, though it was presumably never meant to test them."
         )
     return notices
 

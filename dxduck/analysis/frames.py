@@ -91,9 +91,10 @@ def _frame(engine: Engine, reference_id: int, cluster: str | None) -> StudyFrame
     if design.verified_by:
         adjustments.append(WeightingClasses(rows["cell"].to_numpy(np.int32), is_verified))
     if design.prevalence is not None:
-        shares = np.array([1 - design.prevalence, design.prevalence])
-        classes = rows["is_positive"].to_numpy(np.int32)
-        adjustments.append(WeightingClasses(classes, is_verified, shares))
+        # The stored weights give each class of each arm its share.
+        classes = rows.groupby(["arm", "is_positive"]).ngroup().to_numpy(np.int32)
+        totals = np.bincount(classes, rows["weight"].to_numpy(float, na_value=0))
+        adjustments.append(WeightingClasses(classes, is_verified, totals / totals.sum()))
     strata = None if design.strata is None else rows["stratum"].to_numpy(np.int32)
     if strata is not None and clusters is not None and not lacks_cluster.any():
         _require_nested(clusters, strata, [str(cluster), str(design.strata)])

@@ -1,10 +1,11 @@
 """The results that a claim's sources lack, and their worst case for that claim."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from dxduck.analysis.frames import design_of
-from dxduck.analysis.panels import partners
-from dxduck.analysis.selection import Pair, Panel, members_of, sql_ids
+from dxduck.analysis.panels import PanelSample, partners
+from dxduck.analysis.sample import Sample
+from dxduck.analysis.selection import Panel, members_of, sql_ids
 from dxduck.analysis.stand_ins import WithStandIns
 from dxduck.common.resources import statement
 from dxduck.db.engine import Engine
@@ -15,31 +16,19 @@ from dxduck.metrics.metric import Metric
 class MissingResults:
     """`is_floor`: the claim is that the first source's metric, less any second's, is high."""
 
-    def __init__(
-        self, engine: Engine, pairs: Sequence[Pair], metric: Metric, is_floor: bool
-    ) -> None:
-        self._engine, self._pairs, self._metric = engine, pairs, metric
-        are_panels = len(pairs) == 2 and all(isinstance(pair, Panel) for pair in pairs)
-        readers = (partners(*pairs) if are_panels else None) or []
-        partner = {one: other for two in readers for one, other in (two, two[::-1])}
+    def __init__(self, sample: Sample, metric: Metric, is_floor: bool) -> None:
+        self._engine, self._pairs, self._metric = sample.engine, sample.pairs, metric
         is_first_favoured = is_floor == metric.is_lower_better
-        sides = (
-            _block(
-                "side",
-                pair_id=member.pair_id,
-                partner_id=partner.get(member, member).pair_id,
-                is_member=isinstance(pair, Panel),
-                is_favoured=is_favoured,
-            )
-            for pair, is_favoured in zip(
-                pairs, (is_first_favoured, not is_first_favoured), strict=False
-            )
-            for member in members_of(pair)
+        self._other_arms = "\nunion all\n".join(
+            _block("other_arms", pair_ids=sql_ids(members_of(pair))) for pair in sample.pairs
         )
-        arms = (_block("other_arms", pair_ids=sql_ids(members_of(pair))) for pair in pairs)
-        self._missing = _block(
-            "missing", sides=" union all ".join(sides), other_arms="\nunion all\n".join(arms)
-        )
+        sides = " union all ".join(_sides(sample, is_first_favoured))
+        self._missing = _block("missing", sides=sides, other_arms=self._other_arms)
+
+    def n_excused(self) -> int:
+        """Count the blank results that are not missing, if they are another arm's patients."""
+        rows = self._engine.fetch(_block("n_excused", other_arms=self._other_arms), {})
+        return int(rows["n_excused"].item())
 
     def count(self) -> int:
         rows = self._engine.fetch(_block("n_missing", missing=self._missing), {})
@@ -55,6 +44,27 @@ class MissingResults:
         return WithStandIns(
             self._engine, {table: _block(table, missing=self._missing) for table in tables}
         )
+
+
+def _sides(sample: Sample, is_first_favoured: bool) -> Iterator[str]:
+    """Yield a row for each source or member, which says what cases it was meant to have."""
+    pairs = sample.pairs
+    are_panels = len(pairs) == 2 and all(isinstance(pair, Panel) for pair in pairs)
+    readers = (partners(*pairs) if are_panels else None) or []
+    partner = {one: other for two in readers for one, other in (two, two[::-1])}
+    for number, pair in enumerate(pairs):
+        are_folds = isinstance(sample, PanelSample) and sample.are_folds[number]
+        are_readers = isinstance(pair, Panel) and pair.kind == "reader"
+        for place, member in enumerate(members_of(pair)):
+            yield _block(
+                "side",
+                pair_id=member.pair_id,
+                partner_id=partner.get(member, member).pair_id,
+                has_every_case=not (are_readers or are_folds),
+                has_unread_cases=place == 0 or not are_folds,  # a case lies in one fold only
+                is_favoured=is_first_favoured == (number == 0),
+                panel=0 if readers else number,  # the same readers are one panel
+            )
 
 
 def _block(name: str, **parts: object) -> str:

@@ -1,6 +1,7 @@
 """What a reader of the metrics has to be told."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 import pandas as pd
 
@@ -8,7 +9,7 @@ from dxduck.analysis.doubts import doubt_notices, known_as
 from dxduck.analysis.flow import indeterminate_notices
 from dxduck.analysis.frames import design_of
 from dxduck.analysis.optimism import optimism_notices
-from dxduck.analysis.selection import Pair, all_members, occurring, scope
+from dxduck.analysis.selection import Pair, all_members, members_of, occurring, scope
 from dxduck.analysis.unjudged import unjudged_notices
 from dxduck.analysis.verification import verification_notices
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
@@ -21,6 +22,7 @@ WEIGHTED_AREA_CAUTION = (
     "(1, 1); chance is not 0.5; padding lists with rare wrong diagnoses raises weighted "
     "specificity; and rescaling one diagnosis's scores moves it. Read it beside the macro AUC."
 )
+_PREVALENCE_TOLERANCE = 0.05  # of the rarer class's share
 
 
 def announce(engine: Engine, pairs: Sequence[Pair]) -> None:
@@ -41,7 +43,28 @@ def design_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
     for reference, fault in ({} if design.is_empty else faults(engine.unrestricted)).items():
         if not pairs or any(pair.reference == reference for pair in pairs):
             raise DxduckError(f"The design gives no result against {quoted(reference)}. {fault}")
-    return list(filter(None, [design.sentence, *verification_notices(engine, pairs)]))
+    doubts = [*verification_notices(engine, pairs), *prevalence_notices(engine, pairs)]
+    return list(filter(None, [design.sentence, *doubts]))
+
+
+def prevalence_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
+    """A stated prevalence holds in an arm, and a source may have only some of that arm's cases."""
+    if (stated := design_of(engine).prevalence) is None:
+        return []
+    whole = engine.unrestricted
+    rows = whole.once("prevalences", lambda: whole.records("analysis.prevalences"))
+    of_pair = {row.pair_id: row.prevalence for row in rows}
+    notices: list[str] = []
+    for pair in pairs:
+        found = fmean(of_pair.get(member.pair_id, stated) for member in members_of(pair))
+        if abs(found - stated) > _PREVALENCE_TOLERANCE * min(stated, 1 - stated):
+            notices.append(
+                Decisive(
+                    f"The cases that {quoted(pair.source)} is scored on have a weighted prevalence "
+                    f"of {found:.2%}, not {stated:.2%}. Its predictive values are for those cases."
+                )
+            )
+    return notices
 
 
 def tell_of_unweighted(engine: Engine, query: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from dxduck.analysis.doubts import known_as
-from dxduck.analysis.selection import Pair, members_of
+from dxduck.analysis.selection import Pair, all_pairs, members_of
 from dxduck.common.messages import quoted
 from dxduck.common.notes import Decisive
 from dxduck.db.engine import Engine
@@ -57,6 +57,12 @@ def optimism_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:
         if len(cutoffs) > _MOST_DIAGNOSES:
             notices.append(f"More cut-offs of {name} were chosen so: see the view chosen_cutoffs.")
     return list(dict.fromkeys(notices))
+
+
+def optimism_of_sources(engine: Engine, names: Sequence[str]) -> list[str]:
+    """For a command that takes any sources or panels, with no reference."""
+    pairs = [p for p in all_pairs(engine) if {p.source, known_as(engine, p.source)} & {*names}]
+    return optimism_notices(engine, pairs)
 
 
 def _notice(name: str, rows: pd.DataFrame) -> str:

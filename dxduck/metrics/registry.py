@@ -530,7 +530,8 @@ def require(name: str, level: Level) -> Metric:
     if metric := find(name, level):
         return metric
     if find(name, Level.DIAGNOSIS):
-        raise DxduckError(f"{name} belongs to one diagnosis. Name it with --diagnosis.")
+        overall = " The accuracy over all classes is top1." if name == "accuracy" else ""
+        raise DxduckError(f"{name} belongs to one diagnosis. Name it with --diagnosis.{overall}")
     names = ", ".join(metric.name for metric in METRICS if metric.level is level)
     if level is Level.DIAGNOSIS:
         raise DxduckError(

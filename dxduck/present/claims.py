@@ -28,4 +28,4 @@ def layout(rows: pd.DataFrame) -> list[Block]:
 def _value(value: float) -> str:
     if pd.isna(value):
         return UNDEFINED
-    return f"{value:.2g}" if 0 < abs(value) < 0.001 else f"{value:z,.4f}"
+    return f"{value:.2g}" if 1e-9 < abs(value) < 0.001 else f"{value:z,.4f}"

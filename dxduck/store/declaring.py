@@ -16,7 +16,7 @@ from dxduck.store.weights import follow_design
 
 def declare(database: Database, options: DesignOptions) -> None:
     """Replace each part that is given, and refuse a design that does not fit the study."""
-    was_empty = declared(database).is_empty
+    before = declared(database)
     if options["clear"]:
         database.run("design.clear")
     for role in ("weight", "strata", "cluster"):
@@ -32,8 +32,14 @@ def declare(database: Database, options: DesignOptions) -> None:
     follow_design(database)
     for fault in faults(database).values():
         raise DxduckError(fault)
-    if declared(database).is_empty != was_empty:
+    after = declared(database)
+    if after.is_empty != before.is_empty:
         describe_views(database)  # those in `main` follow the design
+    if after != before and database.value("chosen.forget_rates"):
+        log.warning(
+            "The optimism of a chosen cut-off was for the earlier design, and is dropped. "
+            "`dxduck threshold --apply` works it out again."
+        )
 
 
 def tell_lost_design(old: Engine, new: Engine, manifest: Path) -> None:

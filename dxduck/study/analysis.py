@@ -25,6 +25,7 @@ from dxduck.analysis.access import StudyAccess
 from dxduck.analysis.errors import Errors
 from dxduck.analysis.frames import cluster_of, design_of, refuse_design
 from dxduck.analysis.kind import attach_kinds, kind_of
+from dxduck.analysis.optimism import optimism_of_sources
 from dxduck.analysis.selection import (
     Names,
     Pair,
@@ -333,6 +334,8 @@ class Analysis(StudyAccess):
         names = [name for name in (a, b, *others) if name is not None]
         with self.scored(options) as engine:
             notices.announce(engine, [])
+            for note in optimism_of_sources(engine, names):
+                log.warning("%s", note)
             return with_names(engine, agreement.agreement(engine, names, options))
 
     @checked

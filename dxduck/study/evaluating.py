@@ -102,6 +102,9 @@ def _results(
     if set(sources["role"]) != {"test", "reference"}:
         raise DxduckError(_NOTHING_TO_SCORE)
     inference: Any = {name: options.get(name) for name in declared(Clustering)}
+    if options["keep"] is not None and options["cluster"] is not None:
+        with Study(path) as study:  # or the next command would take the cases as independent
+            study.design(cluster=options["cluster"])
     with Study(path) as study, study.reading():  # held open, so that each step finds it ready
         summary = study.summary(ci=True, **inference)
         indeterminate = pd.DataFrame()

@@ -22,3 +22,6 @@ create table dx_store.chosen_cutoffs (
 
 -- The cases on which each was chosen.
 create table dx_store.chosen_cases (choice integer not null, case_id text not null);
+
+-- Sources that share no case are different arms, and a stated prevalence holds within each.
+alter table dx_store.design_cases add column arm integer default 0;

@@ -189,3 +189,15 @@ select source, member_of, member, kind from metrics_v1.members order by member_o
 
 -- name: class_places
 select diagnosis_id, place from dx_store.class_places;
+
+-- name: prevalences
+-- The weighted share of each pair's cases that have a diagnosis. A cohort's pair has no row.
+select
+    pairs.pair_id,
+    sum(case when drawn.is_positive then drawn.weight else 0 end) / sum(drawn.weight) as prevalence
+from dx_store.pair_cases as scored
+inner join dx_store.pairs as pairs on scored.pair_id = pairs.pair_id
+inner join dx_store.cases as cases on scored.case_key = cases.case_key
+inner join dx_store.design_cases as drawn
+    on pairs.reference_id = drawn.reference_id and cases.case_id = drawn.case_id
+group by pairs.pair_id;

@@ -42,3 +42,6 @@ inner join dx_store.sources as combined on members.source_id = combined.source_i
 inner join dx_store.sources as member on members.member_id = member.source_id
 where combined.rule in ('union', 'intersection', 'vote')
 order by combined.source, member.source;
+
+-- name: forget_rates
+update dx_store.chosen_cutoffs set apparent = null, cross_validated = null where apparent is not null;

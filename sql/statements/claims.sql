@@ -1,12 +1,18 @@
 -- The results that a claim's sources lack, and the study as if they had gone against the claim.
 
 -- name: side
-select {pair_id} as pair_id, {partner_id} as partner_id, {is_member} as is_member, {is_favoured} as is_favoured;
+select
+    {pair_id} as pair_id,
+    {partner_id} as partner_id,
+    {has_every_case} as has_every_case,
+    {has_unread_cases} as has_unread_cases,
+    {is_favoured} as is_favoured,
+    {panel} as panel;
 
 -- name: other_arms
 -- The cases of the sources that share none with this one, which was never meant to test them.
 -- They include those that such a source alone was given, and has no result for.
-select distinct tested.pair_id, theirs.case_key
+select distinct tested.pair_id, theirs.case_key, coalesce(ours.is_named, false) as is_blank
 from dx_store.pairs as tested
 inner join dx_store.pairs as other on tested.reference_id = other.reference_id
 inner join dx_store.coverage as theirs on other.source_id = theirs.source_id
@@ -28,7 +34,8 @@ where tested.pair_id in ({pair_ids})
     );
 
 -- name: missing
--- A reader is not meant to read every case, only those that they read under the other source.
+-- A reader is not meant to read every case, only those that they read under the other source, and
+-- those that no reader read.
 select
     fates.pair_id,
     fates.case_key,
@@ -39,6 +46,11 @@ from dx_store.case_fates as fates
 inner join ({sides}) as sides on fates.pair_id = sides.pair_id
 left join dx_store.pair_cases as partner
     on sides.partner_id = partner.pair_id and fates.case_key = partner.case_key
+left join (
+    select distinct members.panel, scored.case_key
+    from ({sides}) as members
+    inner join dx_store.pair_cases as scored on members.pair_id = scored.pair_id
+) as of_any_member on sides.panel = of_any_member.panel and fates.case_key = of_any_member.case_key
 left join ({other_arms}) as elsewhere
     on fates.pair_id = elsewhere.pair_id and fates.case_key = elsewhere.case_key
 where fates.is_in_cohort
@@ -46,8 +58,20 @@ where fates.is_in_cohort
     and fates.truth not in ('none', 'indeterminate')
     and (
         fates.result = 'indeterminate'
-        or (fates.result = 'none' and (not sides.is_member or partner.case_key is not null))
+        or (fates.result = 'none' and (sides.has_every_case or partner.case_key is not null))
+        or (fates.result = 'none' and sides.has_unread_cases and of_any_member.case_key is null)
     );
+
+-- name: n_excused
+-- The blank results that are taken as another arm's.
+select count(*) as n_excused
+from ({other_arms}) as elsewhere
+inner join dx_store.case_fates as fates
+    on elsewhere.pair_id = fates.pair_id and elsewhere.case_key = fates.case_key
+where elsewhere.is_blank
+    and fates.is_in_cohort
+    and fates.result = 'none'
+    and fates.truth not in ('none', 'indeterminate');
 
 -- name: n_missing
 select count(*) as n_missing from ({missing}) as missing;

@@ -12,3 +12,6 @@ where false;
 
 -- name: chosen_cases
 select case_key as choice, case_id from dx_store.cases where false;
+
+-- name: design_cases
+select *, 0 as arm from dx_store.design_cases;

@@ -28,7 +28,8 @@ select case_key from dx_store.cases order by case_id;
 -- name: drawn
 -- The cases of a reference's design. A cohort has those of the reference that it follows.
 select
-    cases.case_key, drawn.base_weight, drawn.stratum, drawn.cell, drawn.is_verified, drawn.is_positive
+    cases.case_key, drawn.base_weight, drawn.stratum, drawn.cell, drawn.is_verified, drawn.is_positive,
+    drawn.arm, drawn.weight
 from dx_store.design_cases as drawn
 inner join dx_store.cases as cases on drawn.case_id = cases.case_id
 where drawn.reference_id = $id

@@ -197,7 +197,42 @@ where is_verified
 group by reference_id
 having bool_or(is_positive) = bool_and(is_positive);
 
+-- name: arms
+-- Sources that share cases, directly or through others, are one arm, named by its first pair.
+with recursive anchors as (
+    select pairs.reference_id, scored.case_key, min(pair_id) as anchor
+    from dx_store.pair_cases as scored
+    inner join dx_store.pairs as pairs using (pair_id)
+    where $prevalence is not null
+    group by pairs.reference_id, scored.case_key
+),
+
+links as (
+    select distinct anchors.anchor, pair_id
+    from dx_store.pair_cases as scored
+    inner join dx_store.pairs as pairs using (pair_id)
+    inner join anchors on pairs.reference_id = anchors.reference_id and scored.case_key = anchors.case_key
+),
+
+reached (pair_id, origin) as (
+    select pair_id, pair_id from links
+    union
+    select both_ways.other, reached.origin
+    from reached
+    inner join (
+        select anchor as one, pair_id as other from links union all select pair_id, anchor from links
+    ) as both_ways on reached.pair_id = both_ways.one
+    where reached.origin < both_ways.other
+)
+
+select anchors.reference_id, cases.case_id, origins.arm
+from anchors
+inner join (select pair_id, min(origin) as arm from reached group by pair_id) as origins
+    on anchors.anchor = origins.pair_id
+inner join dx_store.cases as cases using (case_key);
+
 -- name: weigh
+-- The cases that no source scores are an arm of their own.
 create or replace temporary table weighed as
 with verified as (
     -- Begg and Greenes, Biometrics 39:207 (1983): a cell's verified cases stand for all of it.
@@ -208,6 +243,7 @@ with verified as (
         ) end as cell_weight,
         fsum(base_weight) over (partition by reference_id) as total
     from drawn
+    left join ({arms}) using (reference_id, case_id)
     where not list_contains($faulty, reference_id)
     window same_cell as (partition by reference_id, cell)
 ),
@@ -216,8 +252,9 @@ rescaled as (
     select
         *,
         cell_weight * coalesce(
-            case when is_positive then $prevalence else 1 - $prevalence end * total
-                / fsum(cell_weight) over (partition by reference_id, is_positive),
+            case when is_positive then $prevalence else 1 - $prevalence end
+                * fsum(cell_weight) over (partition by reference_id, arm)
+                / fsum(cell_weight) over (partition by reference_id, arm, is_positive),
             1
         ) as unrounded,
         power(2, ceil(log2(total)) - 50) as step
@@ -230,6 +267,7 @@ select
     base_weight,
     dense_rank() over (partition by reference_id order by stratum) - 1 as stratum,
     dense_rank() over (partition by reference_id order by cell) - 1 as cell,
+    dense_rank() over (partition by reference_id order by arm) - 1 as arm,
     is_verified,
     is_positive,
     -- Every sum of multiples of the step is exact, in any order: a difference of sums is then 0

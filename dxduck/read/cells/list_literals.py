@@ -11,7 +11,7 @@ import warnings
 from typing import Any, NamedTuple
 
 from dxduck.read.files.header import fold, usual_names
-from dxduck.read.files.json_values import parse_json
+from dxduck.read.files.json_values import parse_json, unique
 
 _TEXT = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
 _NUMPY_ARRAY = re.compile(rf"\[\s*{_TEXT}(?:\s+{_TEXT})+\s*\]|\[\s*[\d.]+(?:\s+[\d.]+)+\s*\]")
@@ -80,7 +80,7 @@ def _value(node: ast.expr | None, lines: list[bytes]) -> Any:
             return _Unordered(_value(item, lines) for item in items)
         case ast.Dict(keys=keys, values=values):
             pairs = zip(keys, values, strict=True)
-            return {str(_value(key, lines)): _value(value, lines) for key, value in pairs}
+            return unique([(str(_value(key, lines)), _value(value, lines)) for key, value in pairs])
         case ast.Call(func=ast.Name(id=function) | ast.Attribute(attr=function)):
             return _called(function, node, lines)
         case ast.Name(id=name) if name in _MISSING:
@@ -110,7 +110,7 @@ def _called(function: str, call: ast.Call, lines: list[bytes]) -> Any:
     if is_r and call.keywords:
         if values:
             raise ValueError("only some of its items are named")
-        return {str(each.arg): _value(each.value, lines) for each in call.keywords}
+        return unique([(str(each.arg), _value(each.value, lines)) for each in call.keywords])
     match values:
         case ["0"] if function == "character":
             return []

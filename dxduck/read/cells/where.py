@@ -54,17 +54,31 @@ def _reading(table: Table, column: Column, node: "exp.Expr") -> str:
     """Cells are text; name the macro that reads this one as its place in the condition asks."""
     from sqlglot import exp
 
-    parent = node.parent
-    others = [other for other in parent.iter_expressions() if other is not node] if parent else []
-    stands_alone = isinstance(parent, exp.Connector | exp.Not | exp.Paren)
+    # Brackets, and functions that give one of their arguments, hand a cell on as it is.
+    functions = (exp.Coalesce, exp.Nullif, exp.Greatest, exp.Least)
+    passed, others = [], _beside(node)
+    while isinstance(parent := node.parent, (exp.Paren, *functions)):
+        node = parent
+        passed.append(node)
+        others += _beside(node)
+    stands_alone = parent is None or isinstance(parent, exp.Connector | exp.Not)
     if stands_alone or any(isinstance(other, exp.Boolean) for other in others):
         table.check([column], "is_flag", "yes or no", "Compare it with text in --where.")
         return "to_flag"
     is_ordered = isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
+    is_ordered |= any(isinstance(each, exp.Greatest | exp.Least) for each in passed)
     is_arithmetic = isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Abs)
     has_number = isinstance(parent, exp.Predicate) and any(other.is_number for other in others)
     has_text = any(other.is_string for other in others)
-    if has_number or is_arithmetic or (is_ordered and not has_text):
-        table.check_numbers([column], "--where compares it as one; --na names what means blank.")
-        return "to_number"
-    return "trimmed"
+    if not (has_number or is_arithmetic or (is_ordered and not has_text)):
+        return "trimmed"
+    is_argument = any(isinstance(each, functions) for each in passed)
+    if is_argument and table.first_fault([column], "is_number"):
+        return "trimmed"  # such as dates, which compare rightly as text
+    table.check_numbers([column], "--where compares it as one; --na names what means blank.")
+    return "to_number"
+
+
+def _beside(node: "exp.Expr") -> "list[exp.Expr]":
+    siblings = node.parent.iter_expressions() if node.parent else ()
+    return [other for other in siblings if other is not node]

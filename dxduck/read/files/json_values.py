@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,16 +11,17 @@ from dxduck.common.messages import DxduckError, quoted
 _TOO_DEEP = f"it is nested more than {limits.JSON_DEPTH} deep, which is the limit"
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {quoted(key)} occurs twice in one object")
+        for key, value in pairs:
+            if value != mapping[key]:
+                raise ValueError(f"the key {quoted(key)} occurs twice in one object")
     return mapping
 
 
 _DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_unique
+    parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=unique
 )
 
 

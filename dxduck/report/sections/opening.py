@@ -58,6 +58,7 @@ def _cautions(evidence: Evidence) -> list[str]:
     ]
     return [
         *evidence.kind.guesses,
+        *notices.prevalence_notices(evidence.engine, evidence.pairs),
         *optimism_notices(evidence.engine, evidence.pairs),
         *answer_metrics.notices(evidence.selection, registry.OF_ORDER),
         *judging.cautions(evidence),

@@ -20,7 +20,7 @@ from dxduck.stats.planning.sizing import MOST_CASES, Sizing
 from dxduck.stats.results import Inference, Spread
 from dxduck.stats.variance import bounds, readers
 from dxduck.stats.variance.readers import Mean, Variance
-from dxduck.stats.variance.support import THIN
+from dxduck.stats.variance.support import FEW
 
 MOST_READERS = 1000
 _NO_VARIANCE = 1e-20
@@ -131,13 +131,13 @@ class Projected(Sizing):
     def chance(self, n_cases: int) -> float:
         growth = n_cases / self.pilot.n_cases
         n_trials = self.pilot.n_trials * growth
-        if n_trials < THIN:  # such a test is withheld or widened
+        if n_trials < FEW and not self.is_textbook:  # such a bound is widened, or withheld
             return 0
         variance = self.pilot.claimed.at(growth, self.n_readers)
         if self.pilot.is_crossed and needs_caution(self.pilot.metric, self.n_readers, variance):
             variance = readers.cautious(variance, self.n_readers)
         se = sqrt(variance.value)
-        df = variance.df if self.n_readers > 1 else n_trials - 1
+        df = variance.df if self.n_readers > 1 else max(n_trials - 1, 1)
         needed = self.inference.quantile(df) * se
         if not self.is_textbook:
             for _ in range(_ROUNDS):
