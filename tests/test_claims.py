@@ -185,6 +185,18 @@ def test_cases_that_no_member_answered_are_missing(study, kind, are_folds, n_mis
     assert row["n_missing"] == n_missing and row["worst_bound"] < row["bound"]
 
 
+@pytest.mark.parametrize("kind", ["run", "reader"])
+def test_the_worst_case_of_members_with_their_own_cases_is_that_of_typed_misses(study, kind):
+    """Each of five has 60 ill cases: 38 hits, 2 misses and 20 blanks."""
+    calls = ([1] * 38 + [0] * 2 + [None] * 20 + [0] * 10) * 5
+    rows = pd.DataFrame({"ill": ([1] * 60 + [0] * 10) * 5, "blank": calls, "id": range(350)})
+    rows = rows.assign(typed=rows["blank"].fillna(0), by=rows["id"] // 70)
+    study.load(rows, layout="binary", label="ill", score=["blank", "typed"], **{kind: "by"})
+    blank, typed = records(study.claims([f"sensitivity({s}) > 0.75" for s in ("blank", "typed")]))
+    has(blank, verdict="shown", n_missing=100, worst_verdict="not shown")
+    assert blank["worst_bound"] == pytest.approx(typed["bound"], abs=0.02)
+
+
 def test_a_claim_at_its_limit_is_seldom_shown():
     rates = simulation.simulate(150, ((), 200))
     assert len(rates) == 8

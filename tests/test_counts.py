@@ -133,12 +133,23 @@ def test_a_stated_prevalence_holds_in_each_table(study, said):
     assert "weighted prevalence" not in said()
 
 
+@pytest.mark.parametrize("tests", [["a"], ["a", "b"]])
+def test_a_stated_prevalence_leaves_sensitivity_by_intention_to_diagnose(study, tests):
+    cells = [(1, "1", 60), (1, "0", 10), (1, "unclear", 30), (0, "0", 95), (0, "1", 5)]
+    rows = pd.DataFrame(cells, columns=["ill", "call", "n"])
+    rows = pd.concat(rows.assign(test=name, n=rows["n"] * k) for k, name in enumerate(tests, 1))
+    options = {"score": "call", "count": "n", "source_column": "test", "indeterminate": "unclear"}
+    study.load(rows, layout="binary", label="ill", **options)
+    study.design(prevalence=0.05)
+    assert study.indeterminate()["sensitivity"].tolist() == pytest.approx([6 / 7, 0.6] * len(tests))
+
+
 def test_sources_that_are_linked_by_a_third_are_one_arm_and_may_see_another_prevalence(study, said):
-    ill = [1, 1, 1, 0, 1, 0, 0, 0, 1]
-    first, second = ill[:4] + [None] * 5, [None] * 4 + ill[4:8] + [None]
-    classifier(study, ill, a=first, b=second, both=[None] * 3 + ill[3:5] + [None] * 4)
+    ill = [1, 1, 1, 0, 1, 0, 0, 0]
+    first, second = ill[:4] + [None] * 4, [None] * 4 + ill[4:]
+    classifier(study, ill, a=first, b=second, both=[None] * 3 + ill[3:5] + [None] * 3)
     study.design(prevalence=0.5)
-    assert set(study.sql("from metrics_v2.case_weights")["weight"]) == {1}  # the last is unscored
+    assert set(study.sql("from metrics_v2.case_weights")["weight"]) == {1}
     study.summary()
     assert "'a' is scored on have a weighted prevalence of 75.00%, not 50.00%" in said()
     assert "'both' is scored on" not in said()

@@ -60,7 +60,7 @@ def test_both_analyses_as_worked_by_hand(rapid):
 
 def test_only_indeterminate_results_with_a_truth_are_said_to_count(rapid, said):
     rapid.summary(source="rapid", reference="ill")  # a ninth has no reference
-    assert "8 indeterminate results of 'rapid' left out" in said()
+    assert "8 indeterminate results of 'rapid' in cases with a reference result left" in said()
 
 
 def test_the_flow_adds_up_and_equals_the_summary(rapid):
@@ -89,7 +89,9 @@ def test_a_combination_is_indeterminate_where_a_member_is(rapid):
 
 def test_summary_and_compare_say_what_they_leave_out(rapid, cli):
     shown = cli.run(f"summary {rapid.path} --source rapid --reference ill")
-    assert "8 indeterminate results of 'rapid' left out" in shown.stderr
+    assert (
+        "8 indeterminate results of 'rapid' in cases with a reference result left" in shown.stderr
+    )
     assert "'ill' is indeterminate in 1 case" in shown.stderr
     assert "80.0%" in shown.stdout
     assert "53.3%" in shown.stdout

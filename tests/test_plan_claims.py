@@ -164,6 +164,8 @@ def test_a_pilot_with_no_discordant_case_gains_some(pilot):
         ("sensitivity(b) > 0.75", {}, "expected value, 0.7, does not meet"),
         ("f1(a) > 0.5", {"prevalence": 0.1}, "drawn as the pilot was"),
         ("lr_positive(a) > 20", {}, "expected value, 16, does not meet"),
+        ("f1(a) > f1(b)", {"difference": 0.9}, "more than f1 has room for"),
+        ("brier(a) < brier(b)", {"difference": 0.02}, "difference.* -0.1"),
         (SENSITIVE, {"readers": 5}, "the pilot has no readers"),
         (SENSITIVE, {"source": "a"}, "--source cannot apply"),
         (SENSITIVE, {"sensitivity": 0.9}, "the pilot study gives"),
@@ -216,11 +218,26 @@ def test_readers_who_vary_need_more_readers_and_not_more_cases(study):
     study.load(rows, layout="binary", label="ill", score="call", reader="reader")
     with refused("3 of them cannot reach the power .* Give --readers 1[0-9] or more"):
         study.plan(claim="accuracy(call) > 0.7")
-    few, many = (study.plan(claim="accuracy(call) > 0.7", readers=n).iloc[0] for n in (20, 40))
+    few, many = (study.plan(claim="accuracy(call) > 0.74", readers=n).iloc[0] for n in (30, 40))
     has(many, n_readers=40, expected=0.8, formula="Hillis")
     assert many["n_cases"] < few["n_cases"]
     with refused("from 2 to 1,000"):
         study.plan(claim="accuracy(call) > 0.7", readers=1)
+
+
+def test_more_readers_with_cases_of_their_own_need_as_many_cases(study):
+    rows = readings([0.8] * 4, 100).assign(case_id=range(400))
+    study.load(rows, layout="binary", label="ill", score="call", reader="reader")
+    n_cases = study.plan(claim="accuracy(call) > 0.75", readers=40)["n_cases"].item()
+    assert 0.78 < goal_power(n_cases, 0.8, 0.75) < 0.86
+
+
+def test_claims_on_different_arms_share_the_size_of_the_whole_study(study):
+    tables = pd.DataFrame({"test": ["a", "b"], "tp": [160, 35], "fn": [40, 15], "fp": 5, "tn": 45})
+    study.load(tables, layout="counts", source_column="test")
+    rows = study.plan(claim=["sensitivity(a) > 0.6", "sensitivity(b) > 0.6"])
+    assert rows["n_in_pilot"].tolist() == [350, 350]
+    assert 0.76 < goal_power(round(rows["n_cases"][1] * 50 / 350), 0.7, 0.6) < 0.85
 
 
 @pytest.mark.parametrize("skills", [[0.8], [1, 1, 1]])

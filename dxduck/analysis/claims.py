@@ -110,6 +110,8 @@ def _row(
             notes.append("no worst case is worked out here")
         else:
             worst = test(_like(sample, filled, question))
+            if claim.limit.clearance(worst.bound) > claim.limit.clearance(found.bound):
+                worst = found  # filling in can make readers more alike, and so narrow the interval
             row |= {"worst_bound": worst.bound, "worst_verdict": _verdict(worst)}
     return row | {"note": "; ".join(filter(None, notes))}
 

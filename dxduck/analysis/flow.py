@@ -47,6 +47,11 @@ def filter_notices(engine: Engine) -> list[str]:
         "condition of its load, and never entered the study. The flow starts after that."
         for row in engine.records("flow.filtered_files")
     ]
+    notices += [
+        f"Any blank cell of the reference's file {quoted(PureWindowsPath(row.file).name)} was read "
+        "as a diagnosis that is absent, and not as a missing result."
+        for row in engine.records("flow.blanks_as_absent")
+    ]
     if engine.records("analysis.in_other_arms"):
         notices.append(
             'Some sources share no case. The cases of one stand under "no result" for the '
@@ -64,7 +69,7 @@ def indeterminate_counts(engine: Engine, names: Collection[str]) -> dict[str, in
 def indeterminate_results(engine: Engine, pairs: Sequence[Pair]) -> str:
     """Word how many indeterminate results have a truth to be wrong about; empty if none has."""
     members = all_members(pairs)
-    if not indeterminate_counts(engine, {member.source for member in members}):
+    if not (of_sources := indeterminate_counts(engine, {member.source for member in members})):
         return ""
     of_pairs = {row.pair_id: row.n_cases for row in engine.records("flow.indeterminate_pairs")}
     counts: dict[str, int] = {}
@@ -72,7 +77,9 @@ def indeterminate_results(engine: Engine, pairs: Sequence[Pair]) -> str:
         if member.pair_id in of_pairs:
             counts[member.source] = max(of_pairs[member.pair_id], counts.get(member.source, 0))
     total = counted(sum(counts.values()), "indeterminate result")
-    return f"{total} of {listed(counts)}" if counts else ""
+    is_part = sum(counts.values()) < sum(of_sources.values())
+    which = " in cases with a reference result" if is_part else ""
+    return f"{total} of {listed(counts)}{which}" if counts else ""
 
 
 def reference_notices(engine: Engine, pairs: Sequence[Pair]) -> list[str]:

@@ -333,7 +333,7 @@ def _cautions(
     if unranked:
         names = listed((each.pair.source for each in unranked), len(unranked))
         cautions.append(f"Not ranked, for want of {metric.name}: {names}.")
-    is_unpaired = differences["note"].str.contains(UNPAIRED, regex=False, na=False)
+    is_unpaired = differences["note"].str.contains(f"{UNPAIRED}, on", regex=False, na=False)
     if is_unpaired.any():
         cautions.append(
             Decisive(

@@ -55,13 +55,17 @@ def _sides(sample: Sample, is_first_favoured: bool) -> Iterator[str]:
     for number, pair in enumerate(pairs):
         are_folds = isinstance(sample, PanelSample) and sample.are_folds[number]
         are_readers = isinstance(pair, Panel) and pair.kind == "reader"
-        for place, member in enumerate(members_of(pair)):
+        members = members_of(pair)
+        n_readings = sum(member.n_cases for member in members) / sample.sizes[number]
+        for place, member in enumerate(members):
             yield _block(
                 "side",
                 pair_id=member.pair_id,
                 partner_id=partner.get(member, member).pair_id,
                 has_every_case=not (are_readers or are_folds),
-                has_unread_cases=place == 0 or not are_folds,  # a case lies in one fold only
+                place=place,
+                n_members=len(members),
+                n_readings=round(n_readings),
                 is_favoured=is_first_favoured == (number == 0),
                 panel=0 if readers else number,  # the same readers are one panel
             )

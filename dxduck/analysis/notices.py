@@ -210,13 +210,18 @@ def scopes_differ(engine: Engine, pairs: Sequence[Pair]) -> bool:
 
 
 def imbalance_notices(rows: pd.DataFrame) -> list[str]:
-    baseline = rows["no_skill_accuracy"].dropna()
-    if baseline.empty or baseline.mean() < 0.8:
+    """With one class alone, other notes say which measures mean nothing."""
+    baselines = rows["no_skill_accuracy"].astype(float)
+    is_lopsided = baselines.between(0.8, 1, inclusive="left")
+    if not is_lopsided.any():
         return []
+    is_of_all = is_lopsided.sum() == baselines.count()
+    where = "here" if is_of_all else f"for {listed(rows.loc[is_lopsided, 'source'].unique())}"
+    ends = dict.fromkeys(f"{each:.1%}" for each in baselines[is_lopsided].agg(["min", "max"]))
     return [
         Decisive(
-            "Accuracy misleads here: always giving the commoner answer scores "
-            f"{baseline.mean():.1%}. Read sensitivity and PPV."
+            f"Accuracy misleads {where}: always giving the commoner answer scores "
+            f"{' to '.join(ends)}. Read sensitivity and PPV."
         )
     ]
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from dxduck.analysis import plan
 from dxduck.analysis.claim_syntax import Claim
 from dxduck.analysis.compare import Question, compared_sample, subjects
-from dxduck.analysis.frames import cluster_of, refuse_design
+from dxduck.analysis.frames import cluster_of, design_of, refuse_design
 from dxduck.analysis.pilot_goals import Pilot
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Pair, Panel, Selection, as_list, refuse_panels
@@ -40,7 +41,7 @@ def for_claims(
         PlanOptions, options, ["source", "metric", "diagnosis"], "a --claim names its own"
     )
     source = claims[0].sources[0]
-    goals = []
+    planned = []
     paired = [claim for claim in claims if len(claim.sources) == 2]
     if not paired or any(source not in claim.sources for claim in paired):
         reason = f"it is the lead of {quoted(source)}, so each margin claimed must name that source"
@@ -60,8 +61,21 @@ def for_claims(
             lead = -lead
         with claim.named_in_errors():
             [(metric, diagnosis, _)] = subjects(sample, question)
-        goals.append(Pilot(sample, diagnosis, options).of_claim(claim, metric, lead))
+        planned.append((Pilot(sample, diagnosis, options), claim, metric, lead))
+    n_in_pilot = _n_enrolled(engine, [pilot.sample for pilot, *_ in planned])
+    goals = [
+        pilot.of_claim(claim, metric, lead, n_in_pilot) for pilot, claim, metric, lead in planned
+    ]
+    if not any("n_readers" in goal.about for goal in goals):
+        refuse_unused(PlanOptions, options, ["readers"], "no claim rests on readers or runs")
     return plan.shared_size(goals)
+
+
+def _n_enrolled(engine: Engine, samples: Sequence[Sample]) -> int:
+    """Count the cases of every arm that a claim names, with any that were not verified."""
+    if design_of(engine).verified_by:
+        return samples[0].design.frame.n_cases
+    return len(np.unique(np.concatenate([sample.keys for sample in samples])))
 
 
 def from_pilot(engine: Engine, pairs: Sequence[Pair], options: PlanOptions) -> pd.DataFrame:

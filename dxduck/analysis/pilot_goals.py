@@ -28,6 +28,7 @@ from dxduck.stats.planning.populations import Clusters, Scores
 from dxduck.stats.planning.projection import MOST_READERS, PilotVariance, Projected
 from dxduck.stats.variance.support import FEW, THIN
 
+_NEARLY_ALL = 0.9
 _OF_CLASSIFIER = ("sensitivity", "specificity", "auc")
 
 
@@ -97,10 +98,16 @@ class Pilot:
         is_area = isinstance(metric.form, forms.RocArea)
         return self._of_area(metric) if is_area else self._of_rate(metric)
 
-    def of_claim(self, claim: Claim, metric: Metric, lead: float | None) -> plan.Goal:
-        """`lead` is a stated one, which takes the place of the pilot's own."""
-        if not _has_model(self.sample, metric):
-            return self._scaled(claim, metric, lead)
+    def of_claim(
+        self, claim: Claim, metric: Metric, lead: float | None, n_in_pilot: int
+    ) -> plan.Goal:
+        """`lead` is a stated one, which takes the place of the pilot's own.
+
+        `n_in_pilot` counts the cases of all the claims, of which this one may have only an arm.
+        """
+        is_of_all = self.sample.n_cases >= _NEARLY_ALL * n_in_pilot
+        if not (is_of_all and _has_model(self.sample, metric)):
+            return self._scaled(claim, metric, lead, n_in_pilot)
         design: OfClaim
         assumed: dict[str, float] = {}
         if isinstance(metric.form, forms.RocArea):
@@ -137,7 +144,9 @@ class Pilot:
             metric.name, expected, design, {"claim": claim.text, **self._about(**assumed)}
         )
 
-    def _scaled(self, claim: Claim, metric: Metric, lead: float | None) -> plan.Goal:
+    def _scaled(
+        self, claim: Claim, metric: Metric, lead: float | None, n_in_pilot: int
+    ) -> plan.Goal:
         """Plan by the pilot's own variance, which serves any metric and design."""
         reason = f"the plan for {quoted(claim.text)} is for a study that is drawn as the pilot was"
         refuse_unused(PlanOptions, self.options, ["prevalence", "cluster_size", "icc"], reason)
@@ -149,7 +158,7 @@ class Pilot:
             )
         self._require_cases(metric, min(side.support.n_cases for side in sides))
         is_crossed = isinstance(sample, PanelSample) and sample.is_crossed
-        variance = PilotVariance.of(sides, is_crossed, sample.n_cases, settings["inference"])
+        variance = PilotVariance.of(sides, is_crossed, n_in_pilot, settings["inference"])
         if not variance.is_usable:
             raise DxduckError(
                 f"The pilot shows no variance in {metric.name}: a source is perfect, two are the "
@@ -167,7 +176,7 @@ class Pilot:
         about: dict[str, object] = {
             "claim": claim.text,
             **self._names,
-            "n_in_pilot": sample.n_cases,
+            "n_in_pilot": n_in_pilot,
         }
         if others:
             about["difference"] = truth
@@ -212,11 +221,15 @@ class Pilot:
         truth = value - sum(others)
         remedy = "Claim less, or plan from stated values, with no study."
         if others:
-            remedy = "Claim less, or state the lead that you expect, such as --difference 0.1."
+            example = 0.1 if claim.limit.is_floor else -0.1
+            remedy = f"Claim less, or state the lead that you expect, as in --difference {example}."
+            least, most = metric.range
             if lead is None:
                 self._say(f"its lead in {claim.metric} is a noisy guide; --difference states one")
-            elif abs(lead) > max(value, *others):
-                raise DxduckError(f"--difference exceeds the pilot's {claim.metric}. Give less.")
+            elif not least <= value - lead <= most:
+                raise DxduckError(
+                    f"--difference is more than {claim.metric} has room for. Give less."
+                )
             else:
                 truth = lead
         plan.require_met(claim, truth, remedy, metric.range)

@@ -108,6 +108,9 @@ def shared_size(goals: Sequence[Goal]) -> pd.DataFrame:
     n_cases = together.least_cases()
     rows = pd.DataFrame([_row(goal, n_cases) for goal in tracked(goals, "Planning")])
     rows.insert(0, "claim", rows.pop("claim"))
+    rows = rows.astype(
+        dict.fromkeys(rows.columns.intersection(["n_in_pilot", "n_readers"]), "Int64")
+    )
     return rows.assign(chance_of_all=together.chance(n_cases), is_lower_bound=together.is_bound)
 
 

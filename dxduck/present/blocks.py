@@ -27,6 +27,7 @@ OF_ANSWERS = {
     Table.MEASURES: "Cost and other measures",
     Table.CONFIDENCE: "Stated confidence",
 }
+MEMBERS_LEFT_OUT = "The mean leaves such members out, which can bias it."
 _SIZES = {Table.ORDERED: "n_with_order", Table.CONFIDENCE: "n_with_confidence"}
 MACRO_RATES = ["macro_sensitivity", "macro_specificity", "macro_ppv", "macro_f1"]
 _CELLS = ["tp", "fp", "fn", "tn"]
@@ -230,7 +231,7 @@ def _one_answer(rows: pd.DataFrame, kind: StudyKind, against: str) -> list[Block
     main += [*causes, "cannot_miss_sensitivity", "best_grade"]
     title = "One class per case" if kind.has_classes else "One answer per case"
     blocks = [block(rows, keys, main, f"{title} {against}", note)]
-    if is_cut and rates and len(cut := rows[rows["n_empty"].notna()]):
+    if is_cut and rates and len(cut := rows[rows[rates].notna().any(axis=1)]):
         blocks.append(block(cut, keys, rates, "At the cut-off", AT_CUTOFF))
     # Among all the classes, the right one is sure to be.
     deeper = [f"top{k}" for k in (3, 5, 10) if is_scored and k < _longest(rows)]
@@ -359,11 +360,11 @@ def caveats(rows: pd.DataFrame, keys: Sequence[str], metrics: Collection[str]) -
 
 
 def _caveat(metrics: Sequence[str], reason: str, members: str | None, whose: str) -> str:
-    start = f"For {members} of {whose}" if members else f"For {whose}"
+    start = f"For {members} in {whose}" if members else f"For {whose}"
     if reason.startswith(_OF_A_VALUE):
         return f"{start}, {and_list(metrics)} {'are' if len(metrics) > 1 else 'is'} {reason}."
     names = and_list(metrics, "or")
-    mean = " The mean leaves such members out, which can bias it." if members else ""
+    mean = f" {MEMBERS_LEFT_OUT}" if members else ""
     return f"{start}, there is no {names}: {reason}.{mean}"
 
 

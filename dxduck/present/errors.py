@@ -10,6 +10,7 @@ from dxduck.present.cells import Block, block
 _MOST_CHARACTERS = 60  # of a cell; CSV and JSON have it whole
 NO_JUDGE = "No judge: the names or codes differ, and nobody has ruled that they mean the same."
 NOTHING = "(nothing)"
+ONLY_THOSE_SCORED = "A source with no result for a case does not count there."
 
 
 def worded(rows: pd.DataFrame, most_characters: int) -> pd.DataFrame:
@@ -53,7 +54,8 @@ def missed_by_all(rows: pd.DataFrame) -> list[Block]:
             ["case_id"],
             ["truth", "n_sources", "said", "n_said"],
             f"{counted(len(part), 'case')} that every source got wrong against {reference}",
-            "said is the commonest answer, and n_said how many sources, readers or runs gave it.",
+            "said is the commonest answer, and n_said how many sources, readers or runs gave it. "
+            + ONLY_THOSE_SCORED,
         )
         for reference, part in rows.groupby("reference", sort=False)
     ]

@@ -53,7 +53,10 @@ def plan(rows: pd.DataFrame) -> list[Block]:
     if "source" in rows:
         note += " The pilot's values are taken as true, so try less favourable ones too."
     if "n_in_pilot" in rows:
-        note += " The new study is taken to have the pilot's mix of cases, and its design."
+        note += (
+            " The new study is the pilot on another scale: as in n_in_pilot, every arm and any "
+            "unverified case counts."
+        )
     if is_claimed and len(rows) > 1:
         chance = f"{rows['chance_of_all'].iloc[0]:.1%}"
         if rows["is_lower_bound"].iloc[0]:

@@ -160,6 +160,16 @@ class Evidence:
         ]
 
     @property
+    def are_cases_shared_out(self) -> bool:
+        """Whether by design: if some members have every case, the others have dropped some."""
+        sizes = self.estimates.set_index("source")["n_cases"]
+        return bool(self.sharing_out) and all(
+            member.n_cases < sizes[panel.source]
+            for panel in self.sharing_out
+            for member in panel.members.values()
+        )
+
+    @property
     def has_verdicts_only(self) -> bool:
         """Whether the files said what was right, and named no diagnosis."""
         return not any(pair.has_lists for pair in self.pairs)

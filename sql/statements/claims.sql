@@ -5,7 +5,9 @@ select
     {pair_id} as pair_id,
     {partner_id} as partner_id,
     {has_every_case} as has_every_case,
-    {has_unread_cases} as has_unread_cases,
+    {place} as place,
+    {n_members} as n_members,
+    {n_readings} as n_readings,
     {is_favoured} as is_favoured,
     {panel} as panel;
 
@@ -35,7 +37,7 @@ where tested.pair_id in ({pair_ids})
 
 -- name: missing
 -- A reader is not meant to read every case, only those that they read under the other source, and
--- those that no reader read.
+-- their turn of those that nobody read: each of these lacks as many readings as a case usually has.
 select
     fates.pair_id,
     fates.case_key,
@@ -59,7 +61,11 @@ where fates.is_in_cohort
     and (
         fates.result = 'indeterminate'
         or (fates.result = 'none' and (sides.has_every_case or partner.case_key is not null))
-        or (fates.result = 'none' and sides.has_unread_cases and of_any_member.case_key is null)
+        or (
+            fates.result = 'none'
+            and of_any_member.case_key is null
+            and (fates.case_key + sides.place) % sides.n_members < sides.n_readings
+        )
     );
 
 -- name: n_excused

@@ -10,6 +10,12 @@ where kind = 'entries' and n_filtered > 0
 group by file
 order by file;
 
+-- name: blanks_as_absent
+select distinct file
+from dx_store.files
+where options like '%"blank": "no"%' and options like '%"role": "reference"%'
+order by file;
+
 -- name: indeterminate_sources
 select sources.source, count(*) as n_cases
 from dx_store.indeterminates as indeterminates

@@ -223,16 +223,32 @@ reached (pair_id, origin) as (
         select anchor as one, pair_id as other from links union all select pair_id, anchor from links
     ) as both_ways on reached.pair_id = both_ways.one
     where reached.origin < both_ways.other
+),
+
+arms_of_pairs as (
+    select pairs.reference_id, pairs.source_id, min(origin) as arm
+    from reached
+    inner join dx_store.pairs as pairs using (pair_id)
+    group by pairs.reference_id, pairs.source_id
+),
+
+-- A case with no result goes with a source that was tried on it, and else with the first arm.
+named as (
+    select arms.reference_id, coverage.case_key, arg_min(
+        arms.arm, (not (coverage.is_covered or unclear.case_key is not null), arms.arm)
+    ) as arm
+    from arms_of_pairs as arms
+    inner join dx_store.coverage as coverage using (source_id)
+    left join dx_store.indeterminates as unclear using (source_id, case_key)
+    group by arms.reference_id, coverage.case_key
 )
 
-select anchors.reference_id, cases.case_id, origins.arm
-from anchors
-inner join (select pair_id, min(origin) as arm from reached group by pair_id) as origins
-    on anchors.anchor = origins.pair_id
-inner join dx_store.cases as cases using (case_key);
+select firsts.reference_id, cases.case_id, coalesce(named.arm, firsts.arm) as arm
+from (select reference_id, min(arm) as arm from arms_of_pairs group by reference_id) as firsts
+cross join dx_store.cases as cases
+left join named on firsts.reference_id = named.reference_id and cases.case_key = named.case_key;
 
 -- name: weigh
--- The cases that no source scores are an arm of their own.
 create or replace temporary table weighed as
 with verified as (
     -- Begg and Greenes, Biometrics 39:207 (1983): a cell's verified cases stand for all of it.

@@ -194,7 +194,7 @@ def of_probabilities(evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
 
 def calibration(evidence: Evidence) -> Chart:
     _diagnosis(evidence)
-    lacking, series = "scores from 0 to 1", {}
+    lacking, series = "probabilities", {}
     rows = of_probabilities(evidence, evidence.view("calibration"))
     for pair, source_bins in _by_source(evidence, rows, lacking).items():
         totals = source_bins[["mean_score", "observed_rate"]].mul(source_bins["n_cases"], axis=0)

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from dxduck.analysis.panels import partners
 from dxduck.common.messages import and_list, counted
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import Block, block, difference, in_units
@@ -34,14 +35,14 @@ _FOR_BIAS = "corrected for a bias"
 # A command's notes are clauses, and a report's are sentences.
 _REWORDINGS = {
     f"{_FOR_BIAS}.*": "the interval and p allow for its bias",
-    r"^(\S+ cases?) without both values left out": r"the test leaves out \1 with a value missing",
+    r"^(\S+ cases?) without both values left out": r"the test leaves out \1 with no such value",
     r"^(.+ folds.*) taken as fixed.*": r"the \1 are held fixed, and the cases taken as random",
     r"^(.+) taken as random": r"the \1 are taken as a random sample of others like them",
     r"^(\d.+) taken as fixed.*": r"the \1 are taken as fixed, so the test is about them alone",
     r"^(\S+) unshared (cases?) left out": r"the test leaves out \1 \2 that only one source has",
     r"^only (.+), so approximate": r"with only \1, the intervals are approximate",
     r"^unpaired, on": "the test is unpaired, on",
-    r"^df lowered from .*": "the degrees of freedom are lowered, as there are few readers",
+    r"^df lowered from .*": "the degrees of freedom are lowered, as there are few readers or runs",
     r"^widened for": "the interval is widened for",
 }
 
@@ -166,6 +167,8 @@ def _guide(evidence: Evidence) -> str:
     )
     if are_fewer and not is_unpaired.all():
         guide += " A source's value here can therefore differ from that on all its cases."
+    if any(partners(a, b) for a in evidence.sharing_out for b in evidence.pairs if a != b):
+        guide += " Beside a mean, both are averaged over the cases of each of its members."
     if evidence.leaderboard:
         label = evidence.label(evidence.headline)
         guide += f" Every two were tested on {label}; `dxduck compare` tests other measures."

@@ -58,7 +58,9 @@ def section(evidence: Evidence) -> Section:
         caution = f"This section leaves out {names}: with no cut-off, a score is never wrong."
         parts.append(Paragraph(caution, is_caution=True))
     if len(errors.sources) > 1 and len(shared):
-        title = f"Wrong for every source: {counted(len(shared), 'case')}"
+        is_of_all = (shared["n_sources"] == len(errors.sources)).all()
+        who = "every source" if is_of_all else "every source that has a result there"
+        title = f"Wrong for {who}: {counted(len(shared), 'case')}"
         note = "Check the reference of a case on which the sources agree with each other."
         shown = block(
             _worded(shared),

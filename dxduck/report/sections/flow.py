@@ -60,7 +60,7 @@ def section(evidence: Evidence) -> Section:
     if shown or evidence.diagnosis:
         parts += _pictures(diagrams(evidence))
     note = "A case stands under the first reason that fits it." if shown else "None was left out."
-    if evidence.sharing_out:
+    if evidence.are_cases_shared_out:
         note += f" The {evidence.members_are} share out the cases, so each has no result in some."
     table = block(rows, ["source"], ["n_in_study", *shown, "n_cases"], "Cases analysed", note)
     is_long = len(rows) > _MOST_UNSCROLLED

@@ -35,7 +35,7 @@ def study(evidence: Evidence) -> Section:
     if engine.cohort:  # `sources` takes no --where
         without_counts = [each for each in columns if not each.startswith("n_")]
         table = block(sources, ["source"], without_counts, title)
-    labels = {"n_entries": "diagnoses given", "only": "limited to"}
+    labels = {"n_cases": "cases named", "n_entries": "diagnoses given", "only": "limited to"}
     parts: list[Part] = [Table("sources", table, command, labels, is_long=is_long)]
 
     profile, command = evidence.asked("report.profile")

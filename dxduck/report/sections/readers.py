@@ -111,8 +111,12 @@ def sentences(evidence: Evidence) -> list[str]:
         roles = f"with those {evidence.members_are} fixed and cases random"
     else:
         roles = f"with {evidence.members_are} and cases random, and Hillis's degrees of freedom"
-        if any(each.kind == "reader" and len(each.members) < ENOUGH_READERS for each in panels):
-            roles += f" (lowered for under {ENOUGH_READERS} readers, except in a test of the AUC)"
+        few = [each for each in panels if len(each.members) < ENOUGH_READERS]
+        if any(partners(a, b) for a in few for b in evidence.pairs if a != b):
+            roles += (
+                f" (lowered for under {ENOUGH_READERS} {evidence.members_are}, except in a test of "
+                "the AUC)"
+            )
     which = f"Each source is the mean over its {evidence.members_are}"
     if len(panels) < len(evidence.pairs):
         which = f"Some sources are means over their {evidence.members_are}"

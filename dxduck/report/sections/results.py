@@ -37,6 +37,7 @@ _TITLES = {
     "Weighted ROC": "Areas under the curves",
 }
 _UNCORRECTED = "The audit does not correct {}, so its values differ from those of the findings."
+_UNGRADED = "A measure of grades leaves out the cases with no grade, so it rests on fewer."
 _COUNTS = {"tp": "found", "fn": "missed", "fp": "wrongly listed"}
 
 
@@ -167,8 +168,12 @@ def diagnoses(evidence: Evidence) -> Section:
     command = evidence.command("diagnoses", audit=None)
 
     def table(name: str, title: str, columns: list[str], most: int) -> Table:
-        note = f"The commonest {most:,} of {len(rows):,} rows; the xlsx report has all."
-        shown = block(common.head(most), keys, columns, title, note if len(rows) > most else "")
+        # A dash explains itself, but a mean of only some members does not.
+        caveats = blocks.caveats(common.head(most), keys, columns).splitlines()
+        notes = [words.reworded(each) for each in caveats if blocks.MEMBERS_LEFT_OUT in each]
+        if len(rows) > most:
+            notes.append(f"The commonest {most:,} of {len(rows):,} rows; the xlsx report has all.")
+        shown = block(common.head(most), keys, columns, title, "\n".join(notes))
         cut = max(len(rows) - most, 0)
         return Table(name, shown, command, labels, evidence.names, is_long=True, n_left_out=cut)
 
@@ -227,10 +232,12 @@ def subgroups(evidence: Evidence) -> Section:
     gaps = [f"{metric}_gap{end}" for metric in gapped for end in ("", "_p")]
     columns = ["n_cases", "n_audited", *metrics, *gaps]
     labels = evidence.labels | {f"{each}_gap": f"{evidence.label(each)} gap" for each in gapped}
+    n_ungraded = partial(answer_metrics.n_without, evidence.engine, evidence.pairs)
+    fewer = _UNGRADED if any(n_ungraded(evidence.metric(name)) for name in metrics) else ""
     for grouping, rows in zip(groups.groupings, found, strict=True):
-        note = ""
+        note = fewer
         if small := list(rows.loc[rows["is_small"], "group"].unique()):
-            note = f"Under {SMALL} cases, so read with care: {and_list(small)}."
+            note = f"Under {SMALL} cases, so read with care: {and_list(small)}. {note}".strip()
         title = f"Subgroups by {grouping['by']}"
         ranked = evidence.ranked(rows)
         shown = in_units(block(ranked, ["source", "group"], columns, title, note), ranked)

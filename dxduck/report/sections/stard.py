@@ -59,7 +59,7 @@ def _items(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
     of_missing = [reason for reason in flow.REASONS if reason != "n_outside_cohort"]
     is_whole = not flow.flow(evidence.selection)[of_missing].any(axis=None)
     missing = "any that the files leave out" if is_whole else "why they are missing"
-    if evidence.sharing_out:
+    if evidence.are_cases_shared_out:
         missing = f"the reason for any beyond those that the {evidence.members_are} shared out"
     yield "16", "missing results and references", see(named("flow")[-1:], missing)
     yield (

@@ -31,7 +31,7 @@ from dxduck.stats.variance.support import FEW, THIN
 
 def few_cases_note(n_positive: int, n_negative: int) -> str:
     n, kind = min((n_positive, "positive"), (n_negative, "negative"))
-    return f"only {counted(n, kind + ' case')}, so approximate" if n < FEW else ""
+    return f"only {counted(n, kind + ' case')}, so approximate" if 0 < n < FEW else ""
 
 
 def delong(

@@ -170,6 +170,12 @@ class PanelEstimator:
         return len(units) // len(self._middle.design.held_units)
 
     @property
+    def share_read(self) -> float:
+        """The share of the panel's cases that a member has, on average."""
+        held = [each.design.held_units for each in self.members]
+        return float(np.mean(list(map(len, held)))) / len(np.unique(np.concatenate(held)))
+
+    @property
     def _is_classical(self) -> bool:
         is_symmetric = not isinstance(self.metric.form, forms.WeightedKappa)
         return (

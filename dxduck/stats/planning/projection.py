@@ -24,6 +24,7 @@ from dxduck.stats.variance.support import FEW
 
 MOST_READERS = 1000
 _NO_VARIANCE = 1e-20
+_MOST = 0.75  # of the cases: readers with fewer have shared them out, and not just skipped some
 _ROUNDS = 4  # in which the least estimate that shows a claim settles
 
 
@@ -56,9 +57,9 @@ class Components:
             n_panels=2 - a.is_fixed - b.is_fixed,
         )
 
-    def at(self, growth: float, n_readers: int) -> Variance:
+    def at(self, growth: float, growth_per_reader: float, n_readers: int) -> Variance:
         """Return the variance of the readers' mean, on `growth` times the pilot's cases."""
-        between = (self.of_readers + self.unshared / growth) / n_readers
+        between = (self.of_readers + self.unshared / growth_per_reader) / n_readers
         return readers.variance_of(between, self.shared / growth, self.n_panels * (n_readers - 1))
 
 
@@ -74,6 +75,7 @@ class PilotVariance:
     sides: Sequence[Components]
     claimed: Components
     is_crossed: bool
+    are_cases_shared_out: bool  # then more readers each read fewer, and no case is read more often
 
     @classmethod
     def of(
@@ -95,11 +97,17 @@ class PilotVariance:
             parts,
             Components.of_lead(means[0], means[1], is_crossed) if means[1:] else parts[0],
             is_crossed,
+            any(isinstance(side, PanelEstimator) and side.share_read < _MOST for side in sides),
         )
+
+    def variance(self, parts: Components, n_cases: int, n_readers: int) -> Variance:
+        growth = n_cases / self.n_cases
+        fewer_each = self.n_readers / n_readers if self.are_cases_shared_out else 1
+        return parts.at(growth, growth * fewer_each, n_readers)
 
     @property
     def is_usable(self) -> bool:
-        return all(parts.at(1, 2).value > _NO_VARIANCE for parts in (*self.sides, self.claimed))
+        return all(parts.at(1, 1, 2).value > _NO_VARIANCE for parts in (*self.sides, self.claimed))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,30 +137,33 @@ class Projected(Sizing):
         return next((d.n_readers for d in designs if d.chance(MOST_CASES) >= self.power), None)
 
     def chance(self, n_cases: int) -> float:
-        growth = n_cases / self.pilot.n_cases
-        n_trials = self.pilot.n_trials * growth
-        if n_trials < FEW and not self.is_textbook:  # such a bound is widened, or withheld
+        n_trials = self.pilot.n_trials * n_cases / self.pilot.n_cases
+        if n_trials < FEW:  # such a bound is widened, or withheld
             return 0
-        variance = self.pilot.claimed.at(growth, self.n_readers)
+        variance = self.pilot.variance(self.pilot.claimed, n_cases, self.n_readers)
         if self.pilot.is_crossed and needs_caution(self.pilot.metric, self.n_readers, variance):
             variance = readers.cautious(variance, self.n_readers)
         se = sqrt(variance.value)
-        df = variance.df if self.n_readers > 1 else max(n_trials - 1, 1)
+        df = variance.df if self.n_readers > 1 else n_trials - 1
         needed = self.inference.quantile(df) * se
         if not self.is_textbook:
             for _ in range(_ROUNDS):
-                needed = self._reach(needed, Spread(self.truth, se, df), growth)
+                needed = self._reach(needed, Spread(self.truth, se, df), n_cases)
         shift = self.limit.clearance(self.truth) / se
         return float(scipy.stats.nct.sf(needed / se, min(df, MOST_CASES), shift))
 
-    def _reach(self, clearance: float, expected: Spread, growth: float) -> float:
+    def _reach(self, clearance: float, expected: Spread, n_cases: int) -> float:
         """Return how far `claims` puts the bound from an estimate so far beyond the limit."""
         metric, quantile = self.pilot.metric, self.inference.quantile(expected.df)
         estimate = self.limit.value + (clearance if self.limit.is_floor else -clearance)
         first, *others = (
-            Spread(value, sqrt(parts.at(growth, self.n_readers).value), expected.df)
+            Spread(
+                value, sqrt(self.pilot.variance(parts, n_cases, self.n_readers).value), expected.df
+            )
             for value, parts in zip(self.pilot.values, self.pilot.sides, strict=True)
         )
+        if others:  # a stated lead is the first one's own, and the other makes way for it
+            others = [_moved(others[0], first.centre - self.truth, metric.range)]
         moved = _moved(first, estimate + sum(each.centre for each in others), metric.range)
         if not others:
             se = moved.se
