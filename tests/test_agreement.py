@@ -249,10 +249,28 @@ def test_a_claim_that_only_optimism_shows_says_so(tuned, said):
     assert f"without that optimism the bound is {safe['bound'] - optimism:.4f}" in close["note"]
 
 
-def test_a_new_design_drops_the_optimism_and_keeps_the_warning(tuned, said):
+def corrected_labels(study):
+    rows = pd.DataFrame({"ill": [0, 0, *np.tile([1, 0], 39)], "other": 1})
+    study.load(rows, layout="binary", label="ill", score="other", case_by_order=True, replace=True)
+
+
+def test_the_optimism_outlives_other_changes_and_is_of_one_reference(tuned):
     tuned.threshold("m", goal="youden", apply=True)
-    tuned.design(prevalence=0.02)
-    assert "was for the earlier design" in said()
+    tuned.design(cluster="split")
+    tuned.cutoff("other", threshold=0.7)
+    second = pd.DataFrame({"case": range(1, 81), "dx": ["ill", None, None, "ill"] * 20})
+    tuned.load(second, source="second", role="reference")
+    rows = tuned.sql(
+        "select reference, optimism from chosen_cutoffs where metric = 'ppv' order by 1"
+    )
+    assert rows["optimism"].notna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("change", [lambda study: study.design(prevalence=0.02), corrected_labels])
+def test_new_weights_or_labels_drop_the_optimism_and_keep_the_warning(tuned, said, change):
+    tuned.threshold("m", goal="youden", apply=True)
+    change(tuned)
+    assert "its optimism is dropped" in said()
     [claim] = records(tuned.claims("ppv('m') > 0.01"))
     assert "was chosen on these cases" in claim["note"] and "optimism" not in claim["note"]
 

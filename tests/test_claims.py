@@ -197,6 +197,17 @@ def test_the_worst_case_of_members_with_their_own_cases_is_that_of_typed_misses(
     assert blank["worst_bound"] == pytest.approx(typed["bound"], abs=0.02)
 
 
+def test_a_crossover_lacks_no_result(study):
+    """Each reader has half of the cases with help, and the other half without."""
+    rows = pd.DataFrame([(case, by) for case in range(80) for by in range(4)], columns=["id", "by"])
+    rows = rows.assign(
+        ill=rows["id"] // 2 % 2, way=np.where((rows["id"] + rows["by"]) % 2, "ai", "alone")
+    )
+    rows["call"] = rows["ill"] ^ (rows.index % 7 == 0)
+    study.load(rows, layout="binary", label="ill", score="call", source_column="way", reader="by")
+    assert study.claims("sensitivity(ai) > sensitivity(alone) - 0.1")["n_missing"].item() == 0
+
+
 def test_a_claim_at_its_limit_is_seldom_shown():
     rates = simulation.simulate(150, ((), 200))
     assert len(rates) == 8

@@ -144,6 +144,13 @@ def test_a_stated_prevalence_leaves_sensitivity_by_intention_to_diagnose(study, 
     assert study.indeterminate()["sensitivity"].tolist() == pytest.approx([6 / 7, 0.6] * len(tests))
 
 
+def test_cases_that_neither_arm_has_change_no_arms_prevalence(study):
+    calls = [1, 1, 1, 0]
+    classifier(study, [1, 1, 0, 0] * 2 + [1], a=calls + [None] * 5, b=[None] * 4 + calls + [None])
+    study.design(prevalence=0.1)
+    assert study.summary()["ppv"].tolist() == pytest.approx([0.1 / (0.1 + 0.45)] * 2)
+
+
 def test_sources_that_are_linked_by_a_third_are_one_arm_and_may_see_another_prevalence(study, said):
     ill = [1, 1, 1, 0, 1, 0, 0, 0]
     first, second = ill[:4] + [None] * 4, [None] * 4 + ill[4:]

@@ -240,6 +240,14 @@ def test_claims_on_different_arms_share_the_size_of_the_whole_study(study):
     assert 0.76 < goal_power(round(rows["n_cases"][1] * 50 / 350), 0.7, 0.6) < 0.85
 
 
+def test_a_plan_under_verification_counts_its_cohorts_unverified_cases(study):
+    rows = readings([0.8], 400).assign(sex=[*"ffmm"] * 100)
+    rows["ill"] = rows["ill"].mask((rows["call"] == 0) & (rows.index >= 200))
+    study.load(rows, layout="binary", label="ill", score="call", attribute="sex")
+    study.design(verified_by="call")
+    assert study.plan(claim="accuracy(call) > 0.6", where="sex = 'f'")["n_in_pilot"].item() == 200
+
+
 @pytest.mark.parametrize("skills", [[0.8], [1, 1, 1]])
 def test_a_pilot_with_one_reader_or_no_error_has_no_variance_to_scale(study, skills):
     study.load(readings(skills), layout="binary", label="ill", score="call", reader="reader")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dxduck.analysis.frames import design_of
-from dxduck.analysis.panels import PanelSample, partners
+from dxduck.analysis.panels import PanelSample
 from dxduck.analysis.sample import Sample
 from dxduck.analysis.selection import Panel, members_of, sql_ids
 from dxduck.analysis.stand_ins import WithStandIns
@@ -48,11 +48,9 @@ class MissingResults:
 
 def _sides(sample: Sample, is_first_favoured: bool) -> Iterator[str]:
     """Yield a row for each source or member, which says what cases it was meant to have."""
-    pairs = sample.pairs
-    are_panels = len(pairs) == 2 and all(isinstance(pair, Panel) for pair in pairs)
-    readers = (partners(*pairs) if are_panels else None) or []
+    readers = sample.paired_readings if isinstance(sample, PanelSample) else []
     partner = {one: other for two in readers for one, other in (two, two[::-1])}
-    for number, pair in enumerate(pairs):
+    for number, pair in enumerate(sample.pairs):
         are_folds = isinstance(sample, PanelSample) and sample.are_folds[number]
         are_readers = isinstance(pair, Panel) and pair.kind == "reader"
         members = members_of(pair)

@@ -92,6 +92,12 @@ class PanelSample(Sample):
         return False
 
     @property
+    def paired_readings(self) -> list[Sequence[Pair]]:
+        """Each reader of two panels who read the same cases under both, and no crossover's."""
+        are_panels = all(isinstance(pair, Panel) for pair in self.pairs)
+        return [each.pairs for each in self._samples if are_panels and len(each.pairs) == 2]
+
+    @property
     def note(self) -> str:
         return "; ".join(filter(None, [super().note, *self._notes]))
 

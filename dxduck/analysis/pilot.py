@@ -1,8 +1,8 @@
 """Plan a study from a pilot: for claims, an interval's width or a paired test."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from dxduck.analysis import plan
@@ -11,9 +11,19 @@ from dxduck.analysis.compare import Question, compared_sample, subjects
 from dxduck.analysis.frames import cluster_of, design_of, refuse_design
 from dxduck.analysis.pilot_goals import Pilot
 from dxduck.analysis.sample import Sample
-from dxduck.analysis.selection import Pair, Panel, Selection, as_list, refuse_panels
+from dxduck.analysis.selection import (
+    Pair,
+    Panel,
+    Selection,
+    all_members,
+    as_list,
+    cases_of_any,
+    refuse_panels,
+    sql_ids,
+)
 from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.common.option_checks import picked, settled
+from dxduck.common.resources import statement
 from dxduck.common.unused_options import refuse_unused
 from dxduck.db.engine import Engine
 from dxduck.options.planning import PlanOptions
@@ -41,7 +51,7 @@ def for_claims(
         PlanOptions, options, ["source", "metric", "diagnosis"], "a --claim names its own"
     )
     source = claims[0].sources[0]
-    planned = []
+    goals, n_enrolled = [], _n_enrolled(engine, pairs)
     paired = [claim for claim in claims if len(claim.sources) == 2]
     if not paired or any(source not in claim.sources for claim in paired):
         reason = f"it is the lead of {quoted(source)}, so each margin claimed must name that source"
@@ -61,21 +71,20 @@ def for_claims(
             lead = -lead
         with claim.named_in_errors():
             [(metric, diagnosis, _)] = subjects(sample, question)
-        planned.append((Pilot(sample, diagnosis, options), claim, metric, lead))
-    n_in_pilot = _n_enrolled(engine, [pilot.sample for pilot, *_ in planned])
-    goals = [
-        pilot.of_claim(claim, metric, lead, n_in_pilot) for pilot, claim, metric, lead in planned
-    ]
+        goals.append(Pilot(sample, diagnosis, options).of_claim(claim, metric, lead, n_enrolled))
     if not any("n_readers" in goal.about for goal in goals):
         refuse_unused(PlanOptions, options, ["readers"], "no claim rests on readers or runs")
     return plan.shared_size(goals)
 
 
-def _n_enrolled(engine: Engine, samples: Sequence[Sample]) -> int:
-    """Count the cases of every arm that a claim names, with any that were not verified."""
+def _n_enrolled(engine: Engine, pairs: Sequence[Pair]) -> int | None:
+    """Count every arm's cases and any unverified ones; None if the cases analysed are all."""
     if design_of(engine).verified_by:
-        return samples[0].design.frame.n_cases
-    return len(np.unique(np.concatenate([sample.keys for sample in samples])))
+        sql = statement("flow.n_tested", pair_ids=sql_ids(all_members(pairs)))
+        return int(engine.fetch(sql, {})["n_cases"].item())
+    keys = [cases_of_any(engine, pair) for pair in pairs]
+    has_arms = any(not one.isin(other).any() for one, other in combinations(keys, 2))
+    return pd.concat(keys).nunique() if has_arms else None
 
 
 def from_pilot(engine: Engine, pairs: Sequence[Pair], options: PlanOptions) -> pd.DataFrame:

@@ -28,7 +28,6 @@ from dxduck.stats.planning.populations import Clusters, Scores
 from dxduck.stats.planning.projection import MOST_READERS, PilotVariance, Projected
 from dxduck.stats.variance.support import FEW, THIN
 
-_NEARLY_ALL = 0.9
 _OF_CLASSIFIER = ("sensitivity", "specificity", "auc")
 
 
@@ -99,15 +98,14 @@ class Pilot:
         return self._of_area(metric) if is_area else self._of_rate(metric)
 
     def of_claim(
-        self, claim: Claim, metric: Metric, lead: float | None, n_in_pilot: int
+        self, claim: Claim, metric: Metric, lead: float | None, n_enrolled: int | None
     ) -> plan.Goal:
         """`lead` is a stated one, which takes the place of the pilot's own.
 
-        `n_in_pilot` counts the cases of all the claims, of which this one may have only an arm.
+        `n_enrolled` is the pilot's size, where a claim rests on one arm or on the verified cases.
         """
-        is_of_all = self.sample.n_cases >= _NEARLY_ALL * n_in_pilot
-        if not (is_of_all and _has_model(self.sample, metric)):
-            return self._scaled(claim, metric, lead, n_in_pilot)
+        if n_enrolled or not _has_model(self.sample, metric):
+            return self._scaled(claim, metric, lead, n_enrolled or self.sample.n_cases)
         design: OfClaim
         assumed: dict[str, float] = {}
         if isinstance(metric.form, forms.RocArea):
@@ -173,11 +171,7 @@ class Pilot:
             n_readers=variance.n_readers,
             **settings,
         )
-        about: dict[str, object] = {
-            "claim": claim.text,
-            **self._names,
-            "n_in_pilot": n_in_pilot,
-        }
+        about: dict[str, object] = {"claim": claim.text, **self._names, "n_in_pilot": n_in_pilot}
         if others:
             about["difference"] = truth
         if variance.n_readers > 1:

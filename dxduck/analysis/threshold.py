@@ -168,7 +168,7 @@ def choice_of(engine: Engine, pair: Pair, goal: Goal, points: pd.DataFrame) -> C
         columns=["metric", "apparent", "cross_validated"],
     ).astype({"apparent": "Float64", "cross_validated": "Float64"})
     bounds = point["threshold"], point["top"], point["diagnosis"]
-    return Choice(*bounds, point["goal"], rates, cases_of_any(engine, pair))
+    return Choice(*bounds, point["goal"], rates, cases_of_any(engine, pair), pair.pair_id)
 
 
 def warn_if_missed(selection: Selection, points: pd.DataFrame) -> None:

@@ -16,6 +16,7 @@ class Choice:
     goal: str
     rates: pd.DataFrame  # metric, apparent and cross_validated
     case_keys: "pd.Series[int]"
+    pair_id: int
 
 
 def remember(database: Database, source: str, diagnosis: str | None, choice: Choice) -> None:
@@ -24,7 +25,12 @@ def remember(database: Database, source: str, diagnosis: str | None, choice: Cho
     number = database.value("chosen.next_choice", ids=ids, diagnosis=diagnosis)
     with database.given(choice.rates):
         database.run(
-            "chosen.add_rates", ids=ids, diagnosis=diagnosis, choice=number, goal=choice.goal
+            "chosen.add_rates",
+            ids=ids,
+            diagnosis=diagnosis,
+            choice=number,
+            goal=choice.goal,
+            pair_id=choice.pair_id,
         )
     with database.given(choice.case_keys.to_frame("case_key")):
         database.run("chosen.add_cases", choice=number)

@@ -10,13 +10,14 @@ from dxduck.options.preparing import DesignOptions
 from dxduck.store import sources
 from dxduck.store.attributes import all_attributes, find_attribute
 from dxduck.store.design import VERIFIED_BY, declared, faults
+from dxduck.store.refresh import drop_stale_optimism
 from dxduck.store.schema import describe_views
 from dxduck.store.weights import follow_design
 
 
 def declare(database: Database, options: DesignOptions) -> None:
     """Replace each part that is given, and refuse a design that does not fit the study."""
-    before = declared(database)
+    was_empty = declared(database).is_empty
     if options["clear"]:
         database.run("design.clear")
     for role in ("weight", "strata", "cluster"):
@@ -32,14 +33,9 @@ def declare(database: Database, options: DesignOptions) -> None:
     follow_design(database)
     for fault in faults(database).values():
         raise DxduckError(fault)
-    after = declared(database)
-    if after.is_empty != before.is_empty:
+    drop_stale_optimism(database)
+    if declared(database).is_empty != was_empty:
         describe_views(database)  # those in `main` follow the design
-    if after != before and database.value("chosen.forget_rates"):
-        log.warning(
-            "The optimism of a chosen cut-off was for the earlier design, and is dropped. "
-            "`dxduck threshold --apply` works it out again."
-        )
 
 
 def tell_lost_design(old: Engine, new: Engine, manifest: Path) -> None:

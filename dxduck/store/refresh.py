@@ -5,7 +5,7 @@ from functools import cache
 import pandas as pd
 
 from dxduck.common import limits
-from dxduck.common.messages import DxduckError, quoted
+from dxduck.common.messages import DxduckError, log, quoted
 from dxduck.common.progress import tracked
 from dxduck.common.resources import SQL
 from dxduck.common.terms import term, tidy
@@ -68,7 +68,16 @@ def refresh(database: Database) -> None:
                 )
     check_alternatives(database)
     keep_up_with_design(database)
+    drop_stale_optimism(database)
     database.run("refresh.finish")
+
+
+def drop_stale_optimism(database: Database) -> None:
+    if database.value("chosen.has_rates") and database.value("chosen.forget_stale_rates"):
+        log.warning(
+            "The results or weights behind a chosen cut-off have changed, so its optimism is "
+            "dropped. `dxduck threshold --apply` works it out again."
+        )
 
 
 def drop_unnamed_cases(database: Database) -> None:

@@ -17,7 +17,9 @@ create table dx_store.chosen_cutoffs (
     goal text not null,
     metric text not null,
     apparent double,        -- on the cases that chose it
-    cross_validated double
+    cross_validated double,
+    reference_id integer,   -- that those two rates are against; never a cohort
+    checksum text           -- of the results and weights that gave them
 );
 
 -- The cases on which each was chosen.

@@ -10,6 +10,11 @@ where kind = 'entries' and n_filtered > 0
 group by file
 order by file;
 
+-- name: n_tested
+select count(distinct case_key) as n_cases
+from dx_store.case_fates
+where pair_id in ({pair_ids}) and is_in_cohort and result <> 'none';
+
 -- name: blanks_as_absent
 select distinct file
 from dx_store.files

@@ -6,7 +6,8 @@ select file_id, file_row, diagnosis as code, score as class_order from dx_store.
 -- name: chosen_cutoffs
 select
     source_id, top as choice, diagnosis, threshold, top, diagnosis as goal, diagnosis as metric,
-    threshold as apparent, threshold as cross_validated
+    threshold as apparent, threshold as cross_validated, source_id as reference_id,
+    diagnosis as checksum
 from dx_store.cutoffs
 where false;
 

@@ -232,21 +232,30 @@ arms_of_pairs as (
     group by pairs.reference_id, pairs.source_id
 ),
 
--- A case with no result goes with a source that was tried on it, and else with the first arm.
+-- A case with no result goes with the only arm that was tried on it, or else with the only arm.
+-- Any other stays apart, with a null arm.
 named as (
-    select arms.reference_id, coverage.case_key, arg_min(
-        arms.arm, (not (coverage.is_covered or unclear.case_key is not null), arms.arm)
-    ) as arm
+    select
+        arms.reference_id,
+        coverage.case_key,
+        coalesce(
+            min(arms.arm) filter (coverage.is_covered or unclear.case_key is not null),
+            if(min(arms.arm) = max(arms.arm), min(arms.arm), null)
+        ) as arm
     from arms_of_pairs as arms
     inner join dx_store.coverage as coverage using (source_id)
     left join dx_store.indeterminates as unclear using (source_id, case_key)
     group by arms.reference_id, coverage.case_key
+),
+
+only_arms as (
+    select reference_id, if(min(arm) = max(arm), min(arm), null) as arm from arms_of_pairs group by reference_id
 )
 
-select firsts.reference_id, cases.case_id, coalesce(named.arm, firsts.arm) as arm
-from (select reference_id, min(arm) as arm from arms_of_pairs group by reference_id) as firsts
+select only_arms.reference_id, cases.case_id, coalesce(named.arm, only_arms.arm) as arm
+from only_arms
 cross join dx_store.cases as cases
-left join named on firsts.reference_id = named.reference_id and cases.case_key = named.case_key;
+left join named on only_arms.reference_id = named.reference_id and cases.case_key = named.case_key;
 
 -- name: weigh
 create or replace temporary table weighed as

@@ -24,7 +24,8 @@ from dxduck.stats.variance.support import FEW
 
 MOST_READERS = 1000
 _NO_VARIANCE = 1e-20
-_MOST = 0.75  # of the cases: readers with fewer have shared them out, and not just skipped some
+# Readers with a smaller share of the cases have shared them out, and not just skipped some.
+_LEAST_SHARE_READ = 0.75
 _ROUNDS = 4  # in which the least estimate that shows a claim settles
 
 
@@ -97,7 +98,10 @@ class PilotVariance:
             parts,
             Components.of_lead(means[0], means[1], is_crossed) if means[1:] else parts[0],
             is_crossed,
-            any(isinstance(side, PanelEstimator) and side.share_read < _MOST for side in sides),
+            any(
+                isinstance(side, PanelEstimator) and side.share_read < _LEAST_SHARE_READ
+                for side in sides
+            ),
         )
 
     def variance(self, parts: Components, n_cases: int, n_readers: int) -> Variance:
@@ -156,24 +160,22 @@ class Projected(Sizing):
         """Return how far `claims` puts the bound from an estimate so far beyond the limit."""
         metric, quantile = self.pilot.metric, self.inference.quantile(expected.df)
         estimate = self.limit.value + (clearance if self.limit.is_floor else -clearance)
-        first, *others = (
-            Spread(
-                value, sqrt(self.pilot.variance(parts, n_cases, self.n_readers).value), expected.df
-            )
-            for value, parts in zip(self.pilot.values, self.pilot.sides, strict=True)
-        )
-        if others:  # a stated lead is the first one's own, and the other makes way for it
-            others = [_moved(others[0], first.centre - self.truth, metric.range)]
-        moved = _moved(first, estimate + sum(each.centre for each in others), metric.range)
-        if not others:
-            se = moved.se
+        variances = (self.pilot.variance(p, n_cases, self.n_readers) for p in self.pilot.sides)
+        sides = [
+            Spread(value, sqrt(variance.value), expected.df)
+            for value, variance in zip(self.pilot.values, variances, strict=True)
+        ]
+        if len(sides) == 1:
+            se = _moved(sides[0], estimate, metric.range).se
             low, high = bounds.within(metric.range, estimate, se, quantile)
         elif isfinite(metric.span):
-            [second] = others
-            correlation = correlation_of(first, second, expected)
-            se = max(float(bounds.combined_margin(moved.se, second.se, correlation)), expected.se)
+            # A stated lead is the first source's, so the second makes way for it.
+            second = _moved(sides[1], sides[0].centre - self.truth, metric.range)
+            first = _moved(sides[0], second.centre + estimate, metric.range)
+            correlation = correlation_of(sides[0], second, expected)
+            se = max(float(bounds.combined_margin(first.se, second.se, correlation)), expected.se)
             lead = Spread(estimate, se, expected.df)
-            low, high = combined_bounds(metric.range, moved, second, lead, self.inference)
+            low, high = combined_bounds(metric.range, first, second, lead, self.inference)
         else:
             return quantile * expected.se
         reach = float(estimate - low if self.limit.is_floor else high - estimate)

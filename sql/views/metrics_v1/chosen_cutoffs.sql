@@ -38,12 +38,15 @@ select
     pairs.n_cases as n_cases,
     reused.n_cases as n_chosen_on,
     in_force.metric as metric,
-    in_force.apparent as apparent,
-    in_force.cross_validated as cross_validated,
-    in_force.apparent - in_force.cross_validated as optimism
+    case when base.pair_id is not null then in_force.apparent end as apparent,
+    case when base.pair_id is not null then in_force.cross_validated end as cross_validated,
+    case when base.pair_id is not null then in_force.apparent - in_force.cross_validated end as optimism
 from in_force
 inner join dx_store.pairs as pairs on in_force.source_id = pairs.source_id
-inner join reused on pairs.pair_id = reused.pair_id and in_force.choice = reused.choice;
+inner join reused on pairs.pair_id = reused.pair_id and in_force.choice = reused.choice
+inner join dx_store.base_pairs as bases on pairs.pair_id = bases.pair_id
+left join dx_store.pair_ids as base
+    on bases.base_pair_id = base.pair_id and in_force.reference_id = base.reference_id;
 
 comment on view metrics_v1.chosen_cutoffs is
     'One row per rate of a cut-off that was chosen on the cases that it is scored on: its optimism.';
@@ -52,7 +55,8 @@ comment on column metrics_v1.chosen_cutoffs.diagnosis is
 comment on column metrics_v1.chosen_cutoffs.goal is 'What it was chosen for, such as youden.';
 comment on column metrics_v1.chosen_cutoffs.n_chosen_on is 'Scored cases that took part in the choice.';
 comment on column metrics_v1.chosen_cutoffs.metric is 'The rate: sensitivity, specificity, ppv, npv or f1.';
-comment on column metrics_v1.chosen_cutoffs.apparent is 'Its value on the cases that chose the cut-off.';
+comment on column metrics_v1.chosen_cutoffs.apparent is
+    'Its value on the cases that chose the cut-off; null against another reference, or once they have changed.';
 comment on column metrics_v1.chosen_cutoffs.cross_validated is
     'Its value by ten-fold cross-validation of that choice: what to expect on new cases.';
 comment on column metrics_v1.chosen_cutoffs.optimism is 'apparent less cross_validated.';
