@@ -34,7 +34,7 @@ def add_table(document: Document, block: Block) -> None:
     for points, widest_word in _SETTINGS:
         places = range(len(block.headers))
         columns = [_measured(block, place, points, widest_word) for place in places]
-        if _fits(columns, _SLACK):
+        if _fits(columns):
             break
     for place, part in enumerate(_parts(columns[: block.n_keys], columns[block.n_keys :])):
         if place:
@@ -67,8 +67,8 @@ def _widest_word(text: str) -> float:
     return max(map(_ems, text.split()), default=0)
 
 
-def _fits(columns: Sequence[_Column], slack: float = 1) -> bool:
-    return slack * sum(each.least for each in columns) <= styles.WIDTH
+def _fits(columns: Sequence[_Column]) -> bool:
+    return _SLACK * sum(each.least for each in columns) <= styles.WIDTH
 
 
 def _stacked(cell: str) -> str:
