@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import zipfile
+from datetime import date
 from pathlib import Path
 
 import duckdb
@@ -207,6 +208,8 @@ def test_where_orders_two_columns_as_numbers(condition):
         "coalesce(seen, left_on) > coalesce(left_on, seen)",
         "coalesce(is_new, false) = (n > 0)",
         "(is_new)",
+        "round(n) > floor(m)",
+        "-n < -10",
     ],
 )
 def test_where_reads_a_cell_through_brackets_and_functions(condition):
@@ -215,6 +218,61 @@ def test_where_reads_a_cell_through_brackets_and_functions(condition):
     )
     rows = rows.assign(seen=["2020-10-01", "2020-01-01"], left_on="2020-02-01")
     assert staged(rows, "case_id", where=condition) == [("1",)]
+
+
+COMPARED = pd.DataFrame(
+    {
+        "case": [1, 2, 3],
+        "dx": "A",
+        "n": ["10", "9", "1"],
+        "m": ["9", "10", "1.0"],
+        "dose": ["10", "2", "none"],
+        "seen": ["02/01/2025", "30/06/2023", "25/12/2023"],
+        "left_on": ["2025-01-02", "2023-06-30", "2023-12-25"],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("condition", "told"),
+    [
+        ("n > '5'", "row 1: `where` compares '10' with '5' as text"),
+        ("n <> m", "row 3: `where` compares '1' with '1.0' as text"),
+        ("n not in ('7', m)", "row 3: `where` compares '1' with '1.0' as text"),
+        ("seen >= '2024-01-01'", "compares '02/01/2025' with '2024-01-01' as text"),
+        ("seen between '01/01/2024' and '31/12/2024'", "'02/01/2025' with '01/01/2024' as text"),
+        ("nullif(dose, 'none') > nullif(m, 'none')", "'10' with '9' as text"),
+        ("if(dx = 'A', n, m) > if(dx = 'A', m, n)", "'10' with '9' as text"),
+        ("trim(n) > trim(m)", "'10' with '9' as text"),
+    ],
+)
+def test_where_says_when_it_compares_numbers_or_dates_as_text(condition, told, said):
+    staged(COMPARED, "case_id", where=condition)
+    assert told in said()
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "n::double > m::double",
+        "strptime(seen, '%d/%m/%Y') >= '2024-01-01'",
+        "left_on >= '2024-01-01'",
+        "n = '10'",
+        "n = dose",
+        "case when dose <> 'none' then dose::double > 5 end",
+        "n > 9 + random() / 2",
+        "len(list_filter([9.5], limit_ -> limit_ < n::double)) = 1",
+    ],
+)
+def test_where_is_silent_on_a_sure_comparison(condition, said):
+    assert staged(COMPARED, "case_id", where=condition) == [("1",)]
+    assert "as text" not in said()
+
+
+def test_a_frame_whose_lists_mix_numbers_and_dates_is_refused():
+    rows = pd.DataFrame({"case": [1], "dx": "A", "seen": [[1, date(2024, 1, 31)]]})
+    with refused("lists mix kinds of value"):
+        staged(rows)
 
 
 @pytest.mark.parametrize("cell", ["{'flu': 0.9, 'flu': 0.1}", "c(flu = 0.9, flu = 0.1)"])

@@ -85,9 +85,12 @@ def test_json_by_column_is_known_by_its_index_or_its_flags(write):
     assert lists(indexed, case="key", diagnosis="guess") == TWO
 
 
-def test_split_json_loses_no_column_and_no_row(write):
+def test_split_json_loses_no_column_and_no_row(write, tmp_path):
     split = {"columns": ["case_id", "diagnosis"], "data": [[1, "flu"], [2, "gout"]]}
     assert lists(write("f.json", split)) == TWO
+    for row in split["data"]:
+        write(f"f/{row[0]}.json", split | {"data": [row]})
+    assert lists(tmp_path / "f") == TWO
     twice = pd.DataFrame([[1, "flu", "gout"]], columns=["case_id", "diagnosis", "diagnosis"])
     with refused("'diagnosis', 'diagnosis' could each be the diagnosis column"):
         lists(write("f.json", twice.to_json(orient="split")))

@@ -98,6 +98,12 @@ end;
 create or replace temporary macro is_plain_number(cell) as
     cell is null or plain_number(cell) is not null;
 create or replace temporary macro is_number(cell) as cell is null or to_number(cell) is not null;
+-- Two texts that --where compares. Only dates written year first are sure to sort rightly as text.
+create or replace temporary macro is_doubtful_order(one, other) as one <> other and not (
+    regexp_matches(one, '^\d{4}-\d\d') and regexp_matches(other, '^\d{4}-\d\d')
+);
+create or replace temporary macro is_doubtful_difference(one, other) as
+    one <> other and to_number(one) = to_number(other);
 create or replace temporary macro is_digit_flag(cell) as cell is null or cell in ('0', '1');
 create or replace temporary macro is_flag(cell) as cell is null or to_flag(cell) is not null;
 create or replace temporary macro is_grade(cell) as
@@ -254,6 +260,18 @@ update typed set {cell} = cast(given.value as text) from given where typed.rowid
 
 -- name: cells_by_id
 select rowid, {cell} from typed where cleaned({cell}) is not null;
+
+-- name: first_doubt
+select file_row, one, other
+from (
+    -- The condition may guard a part that fails by itself.
+    select file_row, try(cast({one} as text)) as one, try(cast({other} as text)) as other
+    from cells
+    where typeof({one}) = 'VARCHAR' and typeof({other}) = 'VARCHAR'
+)
+where {test}(one, other)
+order by file_row
+limit 1;
 
 -- name: drop_failing
 delete from typed

@@ -1,5 +1,6 @@
 """--where: a SQL condition on the file's own columns."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -39,6 +40,7 @@ def keep_rows(table: Table) -> list[Column]:
         "read.drop_failing", cells=table.every_cell, condition=tree.sql("duckdb", comments=False)
     )
     try:
+        _warn_of_text_comparisons(table, tree)
         [(n_dropped,)] = table.database.send(deletion).fetchall()
     except duckdb.Error as error:
         raise DxduckError(f"--where {quoted(condition)} fails: {first_line(error)}.") from None
@@ -67,7 +69,8 @@ def _reading(table: Table, column: Column, node: "exp.Expr") -> str:
         return "to_flag"
     is_ordered = isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
     is_ordered |= any(isinstance(each, exp.Greatest | exp.Least) for each in passed)
-    is_arithmetic = isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Abs)
+    is_arithmetic = isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Neg)
+    is_arithmetic |= isinstance(parent, exp.Abs | exp.Round | exp.Floor | exp.Ceil)
     has_number = isinstance(parent, exp.Predicate) and any(other.is_number for other in others)
     has_text = any(other.is_string for other in others)
     if not (has_number or is_arithmetic or (is_ordered and not has_text)):
@@ -77,6 +80,40 @@ def _reading(table: Table, column: Column, node: "exp.Expr") -> str:
         return "trimmed"  # such as dates, which compare rightly as text
     table.check_numbers([column], "--where compares it as one; --na names what means blank.")
     return "to_number"
+
+
+def _warn_of_text_comparisons(table: Table, tree: "exp.Expr") -> None:
+    """As text, 9 follows 10, 1 differs from 1.0, and 02/01/2025 comes before 15/06/2024."""
+    for test, *sides in _compared_pairs(tree):
+        one, other = (side.sql("duckdb", comments=False) for side in sides)
+        try:
+            found = table.run("read.first_doubt", {"one": one, "other": other, "test": test})
+        except (duckdb.BinderException, duckdb.ParserException):
+            continue  # a part that means nothing by itself, such as a lambda's
+        for row, *texts in found:
+            log.warning(
+                "%s: --where compares %s with %s as text, letter by letter. For numbers, write "
+                "COLUMN::double; for dates, strptime(COLUMN, '%%d/%%m/%%Y') or the like.",
+                table.place(row),
+                *map(quoted, texts),
+            )
+            return
+
+
+def _compared_pairs(tree: "exp.Expr") -> "Iterator[tuple[str, exp.Expr, exp.Expr]]":
+    """Yield each pair of things compared, after the macro that doubts their texts."""
+    from sqlglot import exp
+
+    orderings = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Greatest, exp.Least)
+    equalities = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
+    for comparison in tree.find_all(*orderings, *equalities):
+        first, *others = comparison.iter_expressions()
+        for other in others:
+            has_cells = [side.find(exp.Column) is not None for side in (first, other)]
+            if isinstance(comparison, orderings) and any(has_cells):
+                yield "is_doubtful_order", first, other
+            elif all(has_cells):  # a = '1' asks for that very text
+                yield "is_doubtful_difference", first, other
 
 
 def _beside(node: "exp.Expr") -> "list[exp.Expr]":

@@ -115,6 +115,9 @@ def _of_object(
     name: str, document: dict[str, Any], wanted: Collection[str], is_in_folder: bool
 ) -> Columns:
     """Try it as columns, as an envelope around rows, as one row, as keyed rows and as cases."""
+    if _is_split(document):
+        headers = list(map(str, document["columns"]))
+        return _of_split(name, headers, document["data"], document.get("index"))
     # One case's record may have lists of one length, or a list of objects, by chance.
     names_case = any(map(_names_case, document))
     has_ids = any(fold(key) in _CASE_NAMES for key in document)
@@ -168,11 +171,6 @@ def _is_path(key: str, wanted: Collection[str]) -> bool:
 
 def _by_column(name: str, document: dict[str, Any], wanted: Collection[str]) -> Columns | None:
     """Read an object of columns, as pandas and R write one."""
-    if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
-        headers, rows = document["columns"], document["data"]
-        is_split = isinstance(headers, list) and isinstance(rows, list)
-        if is_split and all(type(row) is list and len(row) == len(headers) for row in rows):
-            return _of_split(name, list(map(str, headers)), rows, document.get("index"))
     first, *others = document.values()
     if not others or not isinstance(first, dict | list) or not first:
         return None
@@ -192,6 +190,15 @@ def _by_column(name: str, document: dict[str, Any], wanted: Collection[str]) -> 
         {KEY: key} | {header: column[key] for header, column in document.items()} for key in first
     ]
     return _keyed(name, records)
+
+
+def _is_split(document: dict[str, Any]) -> bool:
+    """Whether it has the headers apart from the rows, as pandas's orient='split' writes them."""
+    if not {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
+        return False
+    headers, rows = document["columns"], document["data"]
+    are_lists = isinstance(headers, list) and isinstance(rows, list)
+    return are_lists and all(type(row) is list and len(row) == len(headers) for row in rows)
 
 
 def _of_split(name: str, headers: list[str], rows: list[list[Any]], index: Any) -> Columns:

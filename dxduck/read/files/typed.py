@@ -213,9 +213,15 @@ def put_frame(database: Database, frame: pd.DataFrame) -> Typed:
     frame = frame.set_axis([f"c{index}" for index in range(len(headers))], axis=1)
     frame = frame.reset_index(drop=True)
     frame = pd.DataFrame({name: plain_column(frame[name]) for name in frame}, copy=False)
-    with database.given(frame):
-        kinds = [kind for _, kind, *_ in database.run("read.describe_frame")]
-        database.execute(statement("read.frame", cells=as_text(kinds)))
+    try:
+        with database.given(frame):
+            kinds = [kind for _, kind, *_ in database.run("read.describe_frame")]
+            database.execute(statement("read.frame", cells=as_text(kinds)))
+    except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+        raise DxduckError(
+            f"The DataFrame cannot be read: {first_line(error)}. If a column's lists mix kinds of "
+            "value, such as numbers and dates, drop it or turn it into text with .astype(str)."
+        ) from None
     digest = hashlib.sha256(f"{headers}{database.value('read.checksum')}".encode())
     return Typed("DataFrame", headers, digest.hexdigest())
 
