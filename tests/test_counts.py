@@ -74,6 +74,14 @@ def test_a_row_of_totals_never_counts_in_silence(study, caplog):
     assert "looks like a row of totals" in caplog.text
 
 
+def test_totals_are_refused_where_they_follow_every_tests_rows(study):
+    sites = [*"ABAB", "Total", "Total"]
+    rows = pd.DataFrame({"test": [*"xxyyxy"], "site": sites, "tp": [4, 5, 1, 2, 9, 3]})
+    rows = rows.assign(fp=1, fn=2, tn=3)
+    with refused("row 5 looks like a row of totals"):
+        study.load(rows, layout="counts", source_column="test", attribute="site")
+
+
 def test_a_row_of_totals_may_be_a_source_of_its_own(study):
     rows = pd.DataFrame({"site": ["A", "B", "overall"], "tp": [4, 5, 9], "fp": 1, "fn": 2, "tn": 3})
     study.load(rows, layout="counts", source_column="site")

@@ -77,6 +77,23 @@ def test_sources_that_spell_a_case_differently_are_noticed(study, said):
     assert "count as misses: 1 for 'a', 1 for 'b'" in said()
 
 
+@pytest.mark.parametrize(
+    ("names", "options", "told"),
+    [
+        (["new", "NEW"], {"source_column": "who"}, "'NEW' and 'new' differ only"),
+        (["Zo\u00eb", "Zoe\u0308"], {"source_column": "who"}, "count as two sources"),
+        (["Dr A", "dr  a"], {"source": "panel", "reader": "who"}, "count as two sources"),
+        (["Model", "other"], {"source_column": "who"}, "'model' and 'Model' differ only"),
+    ],
+)
+def test_names_that_differ_only_in_form_are_noticed(study, said, names, options, told):
+    rows = pd.DataFrame({"id": [1, 2], "dx": "flu"})
+    study.load(rows, source="model")
+    assert "differ only" not in said()
+    study.load(rows.assign(who=names), **options)
+    assert told in said()
+
+
 def test_positive_and_negative_name_numbers_too():
     rows = pd.DataFrame({"id": [1, 2], "ill": [1, 0], "recall": [1, 2]})
     flags = {"layout": "binary", "label": "ill", "score": "recall", "positive": 1, "negative": 2}

@@ -21,6 +21,7 @@ from dxduck.store.staged import (
     refuse_shared_names,
     refuse_too_many,
     shared_columns,
+    warn_of_like_names,
     warn_of_threshold_past_scores,
 )
 
@@ -39,6 +40,7 @@ def store_entries(database: Database, files: Sequence[StagedFile], options: Load
     known = sources.all_sources(database)
     refuse_too_many(staged, known, options["replace"])
     refuse_shared_names(staged)
+    warn_of_like_names(staged, known)
     if files[0].may_disagree:
         refuse_disagreeing_rows(database, files, options["layout"])
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dxduck.common import limits
 from dxduck.common.messages import DxduckError, counted, log, quoted
 from dxduck.common.notes import Decisive
+from dxduck.common.terms import term
 from dxduck.db.database import Database
 from dxduck.options.preparing import LoadOptions
 from dxduck.read.staging.entries import StagedFile
@@ -48,6 +49,19 @@ def refuse_shared_names(staged: Sequence[Staged]) -> None:
     for name, n_bearers in names.items():
         if n_bearers > 1:
             raise DxduckError(f"{quoted(name)} would name two sources of this load. Rename one.")
+
+
+def warn_of_like_names(staged: Sequence[Staged], known: Mapping[str, Source]) -> None:
+    """A name is kept as typed, so a slip of letter case splits a source or a reader in two."""
+    first_spellings = {term(name): name for name in known}
+    for name in sorted(each.source for each in staged if each.source not in known):
+        if (other := first_spellings.setdefault(term(name), name)) != name:
+            note = (
+                f"{quoted(other)} and {quoted(name)} differ only in letter case, spaces or how a "
+                "letter is encoded, and count as two sources. If they are one, spell them alike."
+            )
+            log.warning("%s", Decisive(note))
+            return
 
 
 def shared_columns(files: Sequence[StagedFile]) -> list[str]:

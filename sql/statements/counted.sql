@@ -5,11 +5,12 @@
 select sum(cast(to_count(cell) as double)) from (select unnest({counts}) as cell from cells);
 
 -- name: rows_of_totals
--- The first row with such a word, or one whose count is also that of the rows above it, or of all.
--- One that is a source by itself counts no case twice.
+-- The first row with such a word, or one whose count is also that of the rows above it, of its
+-- source's or of all. One that is a source by itself counts no case twice.
 with marked as (
     select
         file_row,
+        source,
         to_count({count}) as n,
         list_has_any(
             list_transform({cells}, lambda cell: lower(trimmed(cell))),
@@ -23,7 +24,9 @@ blocks as (select *, count_if(is_total) over (order by file_row desc) as block f
 select
     file_row,
     n in (
-        sum(n) filter (not is_total) over (partition by block), sum(n) filter (not is_total) over ()
+        sum(n) filter (not is_total) over (partition by block),
+        sum(n) filter (not is_total) over (partition by source),
+        sum(n) filter (not is_total) over ()
     ) as is_sum
 from blocks
 qualify is_total
