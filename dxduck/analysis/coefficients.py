@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import isnan, nan, sqrt
+from math import comb, isnan, nan, sqrt
 
 import numpy as np
 import pandas as pd
@@ -62,9 +62,7 @@ class Coefficients:
                     row |= self._columns(
                         metric, [each for each in on_diagnosis if len(each.entries.case)]
                     )
-        if 2 * len(self.rater_pairs) == len(names) * (
-            len(names) - 1
-        ):  # each rater meets every other
+        if len(self.rater_pairs) == comb(len(names), 2):  # each rater meets every other
             metrics = [_FLEISS, _AC1] if len(names) > 2 else [_AC1]
             votes = ratings.of_all()
             for place, row in enumerate(each_row):
@@ -94,12 +92,11 @@ class Coefficients:
 
 def _standard_error(coefficient: Estimator | PanelEstimator, inference: Inference) -> float:
     """Of two raters on independent cases, Fleiss, Cohen and Everitt's, which divides by n."""
-    if isinstance(coefficient, Estimator) and isinstance(
-        coefficient.metric.form, forms.WeightedKappa
-    ):
-        shrinkage = 1 - 1 / coefficient.design.n_cases if coefficient.design.is_plain else 1
-        return coefficient.spread(inference).se * sqrt(shrinkage)
-    return coefficient.spread(inference).se
+    se = coefficient.spread(inference).se
+    is_cohens = isinstance(coefficient.metric.form, forms.WeightedKappa)
+    if is_cohens and isinstance(coefficient, Estimator) and coefficient.design.is_plain:
+        return se * sqrt(1 - 1 / coefficient.design.n_cases)
+    return se
 
 
 def _tell_of_unordered(pairs: Sequence[Answers]) -> None:

@@ -27,7 +27,7 @@ from dxduck.analysis.selection import (
     select,
 )
 from dxduck.analysis.subgroups import SMALL, Group, within_groups
-from dxduck.analysis.unpaired import DIFFERENT_PATIENTS, unpaired_sample
+from dxduck.analysis.unpaired import DIFFERENT_PATIENTS, are_unpaired, unpaired_sample
 from dxduck.common.messages import counted, from_to, listed, quoted
 from dxduck.common.notes import Decisive
 from dxduck.common.progress import tracked
@@ -38,7 +38,6 @@ from dxduck.options.analysing import Grouping
 from dxduck.stats.arrays import NO_INTERVAL, Floats
 from dxduck.stats.decisions import ranking
 from dxduck.stats.decisions.ranking import Omnibus
-from dxduck.stats.decisions.unpaired import UNPAIRED
 from dxduck.stats.estimators import panels, unaudited
 from dxduck.stats.estimators.base import Estimator
 from dxduck.stats.estimators.confidence import ConfidenceArea
@@ -333,7 +332,7 @@ def _cautions(
     if unranked:
         names = listed((each.pair.source for each in unranked), len(unranked))
         cautions.append(f"Not ranked, for want of {metric.name}: {names}.")
-    is_unpaired = differences["note"].str.contains(f"{UNPAIRED}, on", regex=False, na=False)
+    is_unpaired = are_unpaired(differences)
     if is_unpaired.any():
         cautions.append(
             Decisive(

@@ -14,6 +14,7 @@ from dxduck.metrics.metric import Metric, Need
 RATES = ("sensitivity", "specificity", "ppv", "npv", "f1")
 _NAMED = {"sensitivity": "sensitivity", "specificity": "specificity", "ppv": "PPV"}
 _MOST_DIAGNOSES = 3
+_RULES_OF_USUAL_OUTPUTS = ("union", "intersection", "vote")  # which rest on the members' cut-offs
 
 
 def _chosen_cutoffs(engine: Engine, pair: Pair) -> dict[str, pd.DataFrame]:
@@ -38,8 +39,8 @@ def _chosen_cutoffs(engine: Engine, pair: Pair) -> dict[str, pd.DataFrame]:
 
 
 def _combined_in(engine: Engine, source: str) -> Iterator[str]:
-    for row in engine.once("combined sources", lambda: engine.records("chosen.combined")):
-        if row.source == source:
+    for row in engine.once("combined sources", lambda: engine.records("analysis.combinations")):
+        if row.source == source and row.rule in _RULES_OF_USUAL_OUTPUTS:
             yield row.member
             yield from _combined_in(engine, row.member)
 

@@ -23,7 +23,7 @@ from dxduck.stats.estimators import estimator
 from dxduck.stats.estimators.means import CaseMean
 from dxduck.stats.estimators.tables import Rate
 from dxduck.stats.planning import sizing
-from dxduck.stats.planning.claims import OfArea, OfClaim, RateGoal, RateMargin
+from dxduck.stats.planning.claims import OfArea, RateGoal, RateMargin
 from dxduck.stats.planning.populations import Clusters, Scores
 from dxduck.stats.planning.projection import MOST_READERS, PilotVariance, Projected
 from dxduck.stats.variance.support import FEW, THIN
@@ -106,18 +106,19 @@ class Pilot:
         """
         if n_enrolled or not _has_model(self.sample, metric):
             return self._scaled(claim, metric, lead, n_enrolled or self.sample.n_cases)
-        design: OfClaim
-        assumed: dict[str, float] = {}
-        if isinstance(metric.form, forms.RocArea):
-            scores, influence = self._scores(metric)
-            expected, *others = scores.areas
-            aim = self._aim(claim, metric, [expected, *others], lead, influence)
-            design = OfArea(scores=scores, prevalence=self._prevalence, **aim)
-            if others:
-                assumed = {"difference": aim["truth"], "correlation": scores.correlation}
-            return plan.Goal(
-                metric.name, expected, design, {"claim": claim.text, **self._about(**assumed)}
-            )
+        is_area = isinstance(metric.form, forms.RocArea)
+        goal = (self._claim_of_area if is_area else self._claim_of_rate)(claim, metric, lead)
+        return goal._replace(about={"claim": claim.text, **goal.about})
+
+    def _claim_of_area(self, claim: Claim, metric: Metric, lead: float | None) -> plan.Goal:
+        scores, influence = self._scores(metric)
+        expected, *others = scores.areas
+        aim = self._aim(claim, metric, expected, others, lead, influence)
+        design = OfArea(scores=scores, prevalence=self._prevalence, **aim)
+        assumed = {"difference": aim["truth"], "correlation": scores.correlation} if others else {}
+        return plan.Goal(metric.name, expected, design, self._about(**assumed))
+
+    def _claim_of_rate(self, claim: Claim, metric: Metric, lead: float | None) -> plan.Goal:
         columns, n_counted, share = self._outcomes(metric)
         expected, *others = (float(np.nanmean(each)) for each in columns)
         values = columns[0] - sum(columns[1:])
@@ -127,20 +128,18 @@ class Pilot:
         side = plan.side_of(metric.name, classes)
         if not others:
             expected = self._off_the_ends(metric, expected, n_counted)
-            aim = self._aim(claim, metric, [expected, *others], lead, influence)
-            design = RateGoal(share=share, side=side, **aim)
-        else:
-            aim = self._aim(claim, metric, [expected, *others], lead, influence)
-            discordant = float(np.nanmean(np.abs(values)))
-            if not discordant:  # no larger study would be so
-                discordant = 4 / (n_counted + 4)
-                self._say(f"no case differs in {metric.name}, so two are added for each source")
-            discordant = self._enough(metric, discordant, abs(aim["truth"]))
-            design = RateMargin(rate=expected, discordant=discordant, share=share, side=side, **aim)
-            assumed = {"difference": aim["truth"], "discordant": discordant}
-        return plan.Goal(
-            metric.name, expected, design, {"claim": claim.text, **self._about(**assumed)}
-        )
+        aim = self._aim(claim, metric, expected, others, lead, influence)
+        if not others:
+            of_goal = RateGoal(share=share, side=side, **aim)
+            return plan.Goal(metric.name, expected, of_goal, self._about())
+        discordant = float(np.nanmean(np.abs(values)))
+        if not discordant:  # no larger study would be so
+            discordant = 4 / (n_counted + 4)
+            self._say(f"no case differs in {metric.name}, so two are added for each source")
+        discordant = self._enough(metric, discordant, abs(aim["truth"]))
+        design = RateMargin(rate=expected, discordant=discordant, share=share, side=side, **aim)
+        about = self._about(difference=aim["truth"], discordant=discordant)
+        return plan.Goal(metric.name, expected, design, about)
 
     def _scaled(
         self, claim: Claim, metric: Metric, lead: float | None, n_in_pilot: int
@@ -201,11 +200,12 @@ class Pilot:
         self,
         claim: Claim,
         metric: Metric,
-        values: list[float],
+        value: float,
+        others: list[float],
         lead: float | None,
         influence: Floats,
     ) -> plan.Aim:
-        truth = self._truth(claim, metric, values[0], values[1:], lead)
+        truth = self._truth(claim, metric, value, others, lead)
         return {**self._settings(influence), "truth": truth, "limit": claim.limit}
 
     def _truth(

@@ -30,6 +30,7 @@ from dxduck.stats.variance.design import Design
 
 _AVERAGED = [m.form.column for m in registry.PER_SOURCE if isinstance(m.form, forms.CaseMean)]
 _CASE_SCORES = statement("sample.case_scores", columns=", ".join(_AVERAGED))
+UNPAIRED_NOTE = "unpaired, on"  # so many cases
 
 
 class Sample:
@@ -99,7 +100,7 @@ class Sample:
             cases = (
                 f"cases, {self.n_shared:,} of them shared" if self.n_shared else "different cases"
             )
-            notes.insert(0, f"unpaired, on {sizes} {cases}")
+            notes.insert(0, f"{UNPAIRED_NOTE} {sizes} {cases}")
         return "; ".join(filter(None, [*notes, self.audited.note if self.audited else ""]))
 
     @property

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 from dxduck.analysis.audit import Audit
 from dxduck.analysis.panels import PanelSample
-from dxduck.analysis.sample import Sample
+from dxduck.analysis.sample import UNPAIRED_NOTE, Sample
 from dxduck.analysis.selection import Pair, Panel
 from dxduck.common.messages import DxduckError, quoted
 from dxduck.db.engine import Engine
@@ -54,6 +56,10 @@ class UnpairedSample(Sample):
         if self.n_shared:
             return overlapping_test(a, b, self.n_cases, inference)
         return unpaired_test(a, b, method, inference)
+
+
+def are_unpaired(tests: pd.DataFrame) -> "pd.Series[bool]":
+    return tests["note"].str.contains(UNPAIRED_NOTE, regex=False, na=False)
 
 
 def unpaired_sample(

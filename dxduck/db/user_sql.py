@@ -12,6 +12,8 @@ from dxduck.db.engine import ONE_SELECT
 logging.getLogger("sqlglot").addFilter(lambda record: "as a 'Command'" not in record.getMessage())
 
 QUOTING = "Put text in 'single quotes', and column names in \"double\"."
+EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
+ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
 def parse_select(query: str) -> exp.Query:

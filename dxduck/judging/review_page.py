@@ -6,10 +6,10 @@ from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from dxduck.common.messages import counted
+from dxduck.common.templating import templates_of
 from dxduck.options.judging import ReviewOptions
 from dxduck.read.staging.verdict_files import STAMP_COLUMN, Stamp
 
@@ -58,13 +58,7 @@ def page(
         "cases": list(cases.values()),
         "items": items,
     }
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("dxduck.judging"),
-        autoescape=jinja2.select_autoescape(["html"]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+    templates = templates_of("dxduck.judging")
     return templates.get_template("review.html").render(
         review=review,
         judge=stamp.judge,

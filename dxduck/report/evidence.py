@@ -189,7 +189,7 @@ class Evidence:
     @cached_property
     def combinations(self) -> dict[str, Combination]:
         """The sources that are made of others."""
-        rows = self.engine.query("report.combinations")
+        rows = self.engine.query("analysis.combinations")
         return {
             str(source): Combination(members["rule"].iloc[0], list(members["member"]))
             for source, members in rows.groupby("source")

@@ -15,7 +15,7 @@ from sqlglot import exp
 from dxduck.common.messages import DxduckError, counted, listed, log, quoted
 from dxduck.common.resources import statement
 from dxduck.db.engine import CaseSet, Engine, used_parameters
-from dxduck.db.user_sql import QUOTING, column_name, parse_condition
+from dxduck.db.user_sql import EQUALITIES, ORDERINGS, QUOTING, column_name, parse_condition
 from dxduck.store.attributes import Attribute, find_attribute
 
 NUMBER, TEXT, DATE, FLAG = "number", "text", "date", "flag"
@@ -24,9 +24,8 @@ _CASE_ID = Attribute("case_id", TEXT, n_values=0)
 _EPOCH = date(1970, 1, 1)  # dates are stored, and so compared, as days since
 _YES, _NO = ("true", "yes", "t", "y", "1"), ("false", "no", "f", "n", "0")  # as files are read
 
-_EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
 _PATTERNS = (exp.Like, exp.ILike)
-_COMPARISONS = (*_EQUALITIES, *_PATTERNS, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Is)
+_COMPARISONS = (*EQUALITIES, *_PATTERNS, *ORDERINGS, exp.Is)
 _DATE_PARTS = (exp.Year, exp.Month, exp.Day)
 # What each operator or function takes, and what it gives.
 _SIGNATURES: dict[type[exp.Expr], tuple[str, str]] = {
@@ -137,7 +136,7 @@ class Condition:
             return FLAG
         # A few numbers are labels too, so '1.1' and '1.10' stay apart.
         is_label = (
-            isinstance(node, _EQUALITIES)
+            isinstance(node, EQUALITIES)
             and set(kinds) == {NUMBER, TEXT}
             and (
                 isinstance(operands[0], exp.Column) and all(each.is_string for each in operands[1:])
@@ -187,7 +186,7 @@ class Condition:
             operands = [exp.Lower(this=each) for each in operands]
             columns = [each for each in given if isinstance(each, exp.Column)]
             texts = [each.name for each in given if each.is_string]
-            if isinstance(node, _EQUALITIES) and columns and texts:
+            if isinstance(node, EQUALITIES) and columns and texts:
                 self._sought.append((self._attribute(columns[0]), texts))
         return exp.Paren(this=_with_operands(node, operands))
 

@@ -187,6 +187,13 @@ order by source;
 -- name: panel_members
 select source, member_of, member, kind from metrics_v1.members order by member_of, member;
 
+-- name: combinations
+select combined.source, combined.rule, member.source as member
+from dx_store.members as members
+inner join dx_store.sources as combined on members.source_id = combined.source_id
+inner join dx_store.sources as member on members.member_id = member.source_id
+order by combined.source, member.source;
+
 -- name: class_places
 select diagnosis_id, place from dx_store.class_places;
 

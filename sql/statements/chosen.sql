@@ -41,15 +41,6 @@ select source_id from dx_store.chosen_cutoffs limit 1;
 -- name: in_force
 select * from metrics_v1.chosen_cutoffs order by source, diagnosis nulls first;
 
--- name: combined
--- The sources that combine their members' usual outputs, and so rest on those members' cut-offs.
-select combined.source as source, member.source as member
-from dx_store.members as members
-inner join dx_store.sources as combined on members.source_id = combined.source_id
-inner join dx_store.sources as member on members.member_id = member.source_id
-where combined.rule in ('union', 'intersection', 'vote')
-order by combined.source, member.source;
-
 -- name: has_rates
 select exists (from dx_store.chosen_cutoffs where apparent is not null);
 

@@ -102,13 +102,6 @@ from dx_store.judged
 where pair_id = $pair_id and is_reference and is_listed
 group by case_key;
 
--- name: combinations
-select combined.source, combined.rule, member.source as member
-from dx_store.members as members
-inner join dx_store.sources as combined on members.source_id = combined.source_id
-inner join dx_store.sources as member on members.member_id = member.source_id
-order by combined.source, member.source;
-
 -- name: hits_of_judge
 ,
     count(*) filter (

@@ -56,6 +56,8 @@ def _reading(table: Table, column: Column, node: "exp.Expr") -> str:
     """Cells are text; name the macro that reads this one as its place in the condition asks."""
     from sqlglot import exp
 
+    from dxduck.db.user_sql import ORDERINGS
+
     # Brackets, and functions that give one of their arguments, hand a cell on as it is.
     functions = (exp.Coalesce, exp.Nullif, exp.Greatest, exp.Least)
     passed, others = [], _beside(node)
@@ -67,7 +69,7 @@ def _reading(table: Table, column: Column, node: "exp.Expr") -> str:
     if stands_alone or any(isinstance(other, exp.Boolean) for other in others):
         table.check([column], "is_flag", "yes or no", "Compare it with text in --where.")
         return "to_flag"
-    is_ordered = isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
+    is_ordered = isinstance(parent, ORDERINGS)
     is_ordered |= any(isinstance(each, exp.Greatest | exp.Least) for each in passed)
     is_arithmetic = isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Neg)
     is_arithmetic |= isinstance(parent, exp.Abs | exp.Round | exp.Floor | exp.Ceil)
@@ -104,9 +106,10 @@ def _compared_pairs(tree: "exp.Expr") -> "Iterator[tuple[str, exp.Expr, exp.Expr
     """Yield each pair of things compared, after the macro that doubts their texts."""
     from sqlglot import exp
 
-    orderings = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Greatest, exp.Least)
-    equalities = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
-    for comparison in tree.find_all(*orderings, *equalities):
+    from dxduck.db.user_sql import EQUALITIES, ORDERINGS
+
+    orderings = (*ORDERINGS, exp.Greatest, exp.Least)
+    for comparison in tree.find_all(*orderings, *EQUALITIES):
         first, *others = comparison.iter_expressions()
         for other in others:
             has_cells = [side.find(exp.Column) is not None for side in (first, other)]

@@ -7,34 +7,24 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-import jinja2
 from markupsafe import Markup
 
 from dxduck.common.ordering import natural_key
 from dxduck.common.output import replacing
+from dxduck.common.templating import templates_of
 from dxduck.present.formats import markdown_text, one_line, to_markdown
 from dxduck.report.document import PRINTED_START, Document, Figure, Picture, Table, anchor
 from dxduck.report.figures import diagram
 from dxduck.report.formats import geometry, overlaps, paging
 
+_PACKAGE = "dxduck.report.formats"
 _LONGEST_NARROW = 24  # letters in a cell
 _LONGEST_UNBROKEN = 16  # letters in a name such as gpt_4o
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]+")
 
 
-def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.PackageLoader("dxduck.report.formats"),
-        autoescape=jinja2.select_autoescape(["html"]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-
-
 def html(document: Document) -> str:
-    templates = _templates()
+    templates = templates_of(_PACKAGE)
     templates.globals |= {
         "diagram": diagram,
         "geometry": geometry,
@@ -134,7 +124,7 @@ def markdown(document: Document, output: Path) -> str:
                 draft.write_bytes(canvas.to_bytes(canvas.drawn(part.chart), "svg"))
         return quote(f"{folder.name}/{file.name}")
 
-    templates = _templates()
+    templates = templates_of(_PACKAGE)
     templates.filters |= {
         "text": markdown_text,
         "table": to_markdown,

@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 
 from dxduck.analysis.panels import partners
+from dxduck.analysis.sample import UNPAIRED_NOTE
+from dxduck.analysis.unpaired import are_unpaired
 from dxduck.common.messages import and_list, counted
 from dxduck.metrics.metric import UNAUDITED
 from dxduck.present.cells import Block, block, difference, in_units
@@ -20,7 +22,6 @@ from dxduck.report.evidence import Evidence, NotApplicableError
 from dxduck.report.figures.charts import Axis, Chart, Estimate, Forest, ends
 from dxduck.report.figures.forests import confidence
 from dxduck.report.sections import judging
-from dxduck.stats.decisions.unpaired import UNPAIRED
 
 _MOST_ROWS, _MOST_UNSCROLLED = 500, 24
 FOREGONE = {"union": "less", "intersection": "more"}
@@ -41,7 +42,7 @@ _REWORDINGS = {
     r"^(\d.+) taken as fixed.*": r"the \1 are taken as fixed, so the test is about them alone",
     r"^(\S+) unshared (cases?) left out": r"the test leaves out \1 \2 that only one source has",
     r"^only (.+), so approximate": r"with only \1, the intervals are approximate",
-    r"^unpaired, on": "the test is unpaired, on",
+    f"^{UNPAIRED_NOTE}": f"the test is {UNPAIRED_NOTE}",
     r"^df lowered from .*": "the degrees of freedom are lowered, as there are few readers or runs",
     r"^widened for": "the interval is widened for",
 }
@@ -156,7 +157,7 @@ def clauses(notes: str, shown: set[str] | None = None) -> list[str]:
 def _guide(evidence: Evidence) -> str:
     n_tests = evidence.comparisons.n_tests
     guide = "Two sources are compared on the cases that both were scored on."
-    is_unpaired = evidence.comparisons.rows["note"].str.contains(UNPAIRED)
+    is_unpaired = are_unpaired(evidence.comparisons.rows)
     if is_unpaired.all():
         guide = "The sources were scored on different cases, so the tests are unpaired."
     elif is_unpaired.any():

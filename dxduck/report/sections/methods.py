@@ -9,6 +9,7 @@ from dxduck.analysis.kind import Kind
 from dxduck.analysis.leaderboard import Leaderboard
 from dxduck.analysis.optimism import optimism_notices
 from dxduck.analysis.selection import Panel
+from dxduck.analysis.unpaired import are_unpaired
 from dxduck.common.messages import and_list, counted
 from dxduck.present.blocks import MACRO_RATES
 from dxduck.report.document import Paragraph, Section
@@ -16,7 +17,6 @@ from dxduck.report.evidence import Evidence
 from dxduck.report.figures import classes
 from dxduck.report.sections import answers, claims, design, flow, journal, judging, readers
 from dxduck.report.words import capital, in_quotes, reworded
-from dxduck.stats.decisions.unpaired import UNPAIRED
 from dxduck.stats.variance.support import THIN
 from dxduck.version import __version__
 
@@ -146,13 +146,13 @@ def _cutoffs(evidence: Evidence) -> list[str]:
     for pair in evidence.pairs:
         if pair.has_scores and pair.has_usual and pair.source not in evidence.kind.yes_no_sources:
             cutoff = inventory.describe_cutoff(sources, pair.source)
-            by_cutoff.setdefault(cutoff, []).append(f"“{pair.source}”")
+            by_cutoff.setdefault(cutoff, []).append(pair.source)
     by_cutoff.pop("none", None)
     if not by_cutoff:
         return []
     if len(by_cutoff) > _MOST_CUTOFFS or any(":" in cutoff for cutoff in by_cutoff):
         return [f"{what} at the cut-offs that the table of sources gives."]
-    rules = (f"{cutoff} for {and_list(names)}" for cutoff, names in by_cutoff.items())
+    rules = (f"{cutoff} for {in_quotes(names)}" for cutoff, names in by_cutoff.items())
     return [f"{what} at {'; '.join(rules)}."]
 
 
@@ -228,7 +228,7 @@ def _comparisons(evidence: Evidence) -> str:
         for method, rows in tests.rows.dropna(subset="p_value").groupby("method", sort=False)
     ]
     holm = f", with Holm's correction for {tests.n_tests:,} tests" if tests.n_tests > 1 else ""
-    is_unpaired = tests.rows["note"].str.contains(UNPAIRED)
+    is_unpaired = are_unpaired(tests.rows)
     cases = "on their shared cases"
     if is_unpaired.any():
         cases = "unpaired" if is_unpaired.all() else f"{cases}, or unpaired where they shared none"

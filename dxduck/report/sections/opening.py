@@ -10,6 +10,7 @@ from dxduck.analysis.doubts import REVERSIBLE_NOTE
 from dxduck.analysis.kind import Kind
 from dxduck.analysis.leaderboard import PARTS, Leaderboard
 from dxduck.analysis.optimism import optimism_notices
+from dxduck.analysis.sample import UNPAIRED_NOTE
 from dxduck.analysis.selection import all_members
 from dxduck.common.messages import and_list, counted, from_to
 from dxduck.common.notes import arranged
@@ -23,7 +24,6 @@ from dxduck.report.figures.kinds import figures
 from dxduck.report.sections import design, flow, judging
 from dxduck.report.sections.differences import FOREGONE
 from dxduck.report.words import capital, in_quotes
-from dxduck.stats.decisions.unpaired import UNPAIRED
 from dxduck.stats.variance.support import THIN
 
 _MOST_NAMED, _MOST_COMBINED = 6, 3
@@ -227,7 +227,7 @@ def _lead(evidence: Evidence, a: str, b: str, metric: str) -> str:
     gap = f"difference{in_metric}, {size},"
     subject = f"The {gap}"
     sizes = evidence.estimates.set_index("source").loc[[a, b], "n_cases"]
-    if UNPAIRED in test["note"]:
+    if UNPAIRED_NOTE in test["note"]:
         subject = f"They were tried on different cases, and the {gap}"
     elif (
         "unshared" in test["note"]
@@ -327,7 +327,7 @@ def _shares(evidence: Evidence) -> list[str]:
         return []
     sizes = [member.n_cases for member in all_members(panels)]
     kinds = " or ".join(sorted({evidence.member_words[panel.source] for panel in panels}))
-    names = and_list(f"“{panel.source}”" for panel in panels)
+    names = in_quotes(panel.source for panel in panels)
     return [f"Each {kinds} of {names} was scored on {from_to(min(sizes), max(sizes))} of them."]
 
 

@@ -61,15 +61,20 @@ def _at_most(wins: int, losses: int) -> float:
     return float(special.betainc(losses, wins + 1, 0.5)) if losses else 1.0
 
 
+def tango_variance(lead: float, wins: Any, losses: Any, n: int) -> Any:
+    """The variance of wins less losses in n cases, if `lead` is the true difference."""
+    linear = -wins - losses + (2 * n - wins + losses) * lead
+    root = np.sqrt(np.maximum(linear**2 + 8 * n * losses * lead * (1 - lead), 0))
+    return np.maximum(n * ((root - linear) / (2 * n) + lead * (1 - lead)), 0)
+
+
 def _tango(only_a: int, only_b: int, n: int, z: float) -> Interval:
     """The score interval of a paired difference (Tango, Statistics in Medicine 17:891, 1998)."""
 
     def upper(wins: int, losses: int) -> float:
         def excess(delta: float) -> float:
-            linear = -wins - losses + (2 * n - wins + losses) * delta
-            root = sqrt(max(linear**2 + 8 * n * losses * delta * (1 - delta), 0))
-            variance = n * ((root - linear) / (2 * n) + delta * (1 - delta))
-            return n * delta - (wins - losses) - z * sqrt(max(variance, 0))
+            variance = tango_variance(delta, wins, losses, n)
+            return n * delta - (wins - losses) - z * sqrt(variance)
 
         start = (wins - losses) / n + 1e-12
         return 1.0 if wins == n else float(scipy.optimize.brentq(excess, start, 1))

@@ -164,16 +164,19 @@ class PanelEstimator:
         return ordered[(len(ordered) - 1) // 2]
 
     @cached_property
+    def _n_units(self) -> int:
+        return len(np.unique(np.concatenate([each.design.held_units for each in self.members])))
+
+    @cached_property
     def _n_blocks(self) -> int:
         """How many times over the panel's cases hold one member's, as in a split plot."""
-        units = np.unique(np.concatenate([each.design.held_units for each in self.members]))
-        return len(units) // len(self._middle.design.held_units)
+        return self._n_units // len(self._middle.design.held_units)
 
     @property
     def share_read(self) -> float:
         """The share of the panel's cases that a member has, on average."""
-        held = [each.design.held_units for each in self.members]
-        return float(np.mean(list(map(len, held)))) / len(np.unique(np.concatenate(held)))
+        sizes = [len(each.design.held_units) for each in self.members]
+        return float(np.mean(sizes)) / self._n_units
 
     @property
     def _is_classical(self) -> bool:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, sqrt
-from typing import Any
 
 import numpy as np
 import scipy
 from scipy import special
 
 from dxduck.stats.arrays import Floats, Ints
+from dxduck.stats.classical.contingency import tango_variance
 from dxduck.stats.decisions.claims import Limit
 from dxduck.stats.planning.populations import Population
 from dxduck.stats.planning.sizing import OfScores, Sizing, likely_counts
@@ -119,7 +119,7 @@ class RateMargin(OfRate):
     @property
     def _deviations(self) -> tuple[float, float]:
         win, loss, floor = self._as_floor
-        return sqrt(_variance_at(floor, win, loss)), sqrt(self.discordant - self.truth**2)
+        return sqrt(tango_variance(floor, win, loss, n=1)), sqrt(self.discordant - self.truth**2)
 
     def _summed(self, counts: Ints) -> Floats:
         shifts = np.maximum(np.frexp(counts)[1] - _EXACT_BITS, 0)
@@ -137,7 +137,7 @@ class RateMargin(OfRate):
         enough = n - losses + 1
         while (is_open := enough - too_few > 1).any():
             wins = (too_few + enough) // 2
-            spread = np.sqrt(n * _variance_at(floor, wins / n, losses / n))
+            spread = np.sqrt(tango_variance(floor, wins, losses, n))
             is_shown = is_open & (wins - losses - n * floor > z * spread)
             too_few, enough = np.where(is_shown, too_few, wins), np.where(is_shown, wins, enough)
         return float(weights @ scipy.stats.binom.sf(too_few, n - losses, min(win / (1 - loss), 1)))
@@ -245,10 +245,3 @@ def _together(claims: Sequence[OfRate], n_cases: int) -> float:
         risks = [1 - c.given(n_counted) for c in claims if (c.side == claims[0].side) == is_alike]
         weights = weights * np.maximum(1 - sum(risks), 0)
     return float(weights.sum())
-
-
-def _variance_at(lead: float, wins: Any, losses: Any) -> Any:
-    """Tango's variance of one case's lead, given the shares of wins and of losses that are seen."""
-    linear = (2 - wins + losses) * lead - wins - losses
-    root = np.sqrt(np.maximum(linear**2 + 8 * losses * lead * (1 - lead), 0))
-    return np.maximum((root - linear) / 2 + lead * (1 - lead), 0)
